@@ -1,0 +1,1 @@
+//! Retrieves memories, replies and captures turns, over gRPC and HTTP.

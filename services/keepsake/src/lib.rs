@@ -1,0 +1,1 @@
+//! The Keepsake command line.

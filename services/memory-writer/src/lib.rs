@@ -1,0 +1,1 @@
+//! Embeds turns, forms memories from them and ages them.

@@ -1,0 +1,1 @@
+//! The generated API, its limits and its errors.

@@ -1,0 +1,1 @@
+//! Installs and runs local servers for development and tests.

@@ -1,0 +1,1 @@
+//! The index, the ranker and context packing, free of I/O.

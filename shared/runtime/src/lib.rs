@@ -1,0 +1,1 @@
+//! Configuration, telemetry and shutdown for both services.

@@ -1,0 +1,1 @@
+//! All SQL and Redis, and the job queue.
