@@ -1,0 +1,119 @@
+//! What can be recalled: turns, memories and document chunks.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use chrono::{DateTime, NaiveDate, Utc};
+use half::f16;
+use strum::{EnumString, IntoStaticStr};
+use uuid::Uuid;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Item {
+    pub id: Uuid,
+    /// Rises with each item stored for a user; orders items that share a time.
+    pub seq: i64,
+    pub text: String,
+    /// When it was said or written.
+    pub time: DateTime<Utc>,
+    pub external_id: Option<String>,
+    pub agent: Option<String>,
+    /// Visible to `agent` alone.
+    pub private: bool,
+    pub tags: Vec<String>,
+    pub metadata: BTreeMap<String, String>,
+    pub kind: Kind,
+    /// Empty until the item is embedded.
+    pub passages: Vec<Passage>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Kind {
+    Turn(Turn),
+    Memory(Box<Memory>),
+    Chunk(Box<Chunk>),
+}
+
+/// A stretch of an item's text, short enough to embed whole.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Passage {
+    /// In bytes.
+    pub range: Range<usize>,
+    /// Of unit length.
+    pub vector: Vec<f16>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Turn {
+    pub session: String,
+    pub role: Role,
+    /// Empty when the caller named none.
+    pub speaker: String,
+    /// It stated a memory that has stopped being true and is no longer at hand to say so.
+    pub outdated: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Memory {
+    pub memory_type: MemoryType,
+    /// From 0 to 1.
+    pub importance: f32,
+    pub category: String,
+    pub origin: Origin,
+    /// Belongs in every context, whatever the query.
+    pub standing: bool,
+    pub pinned: bool,
+    /// How often it had been recalled at the last maintenance run.
+    pub uses: u32,
+    pub occurred_on: Option<NaiveDate>,
+    pub expires_at: Option<DateTime<Utc>>,
+    pub superseded_at: Option<DateTime<Utc>>,
+    /// Absent on a superseded memory once its successor is erased.
+    pub superseded_by: Option<Uuid>,
+    /// A memory that this one disputes, until a caller settles which holds.
+    pub conflicts_with: Option<Uuid>,
+    /// The turns that state or repeat it; they are outdated whenever it is.
+    pub sources: Vec<Uuid>,
+}
+
+/// A piece of a document.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Chunk {
+    pub document_id: String,
+    pub title: String,
+    /// The headings above it, outermost first.
+    pub headings: Vec<String>,
+    /// A model's line on where the chunk stands in its document; may be empty.
+    pub context: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Role {
+    User,
+    Assistant,
+    Tool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum MemoryType {
+    /// A fact.
+    Semantic,
+    /// An event, or how a task ended.
+    Episodic,
+    /// How to behave.
+    Procedural,
+}
+
+/// Whose word a memory rests on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Origin {
+    Backend,
+    User,
+    Assistant,
+    Tool,
+    /// A model's summary of a session.
+    Summary,
+}
