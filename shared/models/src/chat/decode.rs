@@ -1,0 +1,125 @@
+//! Turns a response body into a reply or a stream of events, whatever its wire format.
+
+use std::pin::pin;
+
+use async_stream::try_stream;
+use eventsource_stream::{EventStreamError, Eventsource};
+use futures::{Stream, TryStreamExt};
+
+use super::client::Wire;
+use super::think::ThinkFilter;
+use super::{Event, Reply, Stop, Usage};
+use crate::http::json;
+use crate::{Error, Result};
+
+/// What an answer has said so far, beside its text.
+#[derive(Default)]
+pub(crate) struct Progress {
+    pub stop: Option<Stop>,
+    pub usage: Usage,
+    /// The provider has marked the end of the stream.
+    pub ended: bool,
+}
+
+pub(super) fn reply<W: Wire>(body: &str) -> Result<Reply> {
+    let (mut progress, mut filter) = (Progress::default(), ThinkFilter::default());
+    let text = W::read_answer(&json::parse(body)?, &mut progress)?;
+    let text = filter.push(&text) + &filter.finish();
+    Ok(Reply { text, stop: progress.stop.unwrap_or(Stop::Done), usage: progress.usage })
+}
+
+pub(super) fn events<W: Wire, B: AsRef<[u8]>>(
+    body: impl Stream<Item = Result<B>>,
+) -> impl Stream<Item = Result<Event>> {
+    try_stream! {
+        let mut source = pin!(body.eventsource().map_err(|error| match error {
+            EventStreamError::Transport(error) => error,
+            _ => json::malformed(),
+        }));
+        let (mut progress, mut filter) = (Progress::default(), ThinkFilter::default());
+        while !progress.ended {
+            let event = source.try_next().await?;
+            let event = event.ok_or_else(|| Error::transient("the answer was cut off"))?;
+            let text = filter.push(&W::read_event(&event.data, &mut progress)?);
+            if !text.is_empty() {
+                yield Event::Text(text);
+            }
+        }
+        let text = filter.finish();
+        if !text.is_empty() {
+            yield Event::Text(text);
+        }
+        yield Event::End { stop: progress.stop.unwrap_or(Stop::Done), usage: progress.usage };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::executor::block_on;
+    use futures::stream;
+    use proptest::prelude::*;
+    use proptest::sample::Index;
+    use serde_json::json;
+
+    use super::*;
+    use crate::chat::anthropic::Anthropic;
+    use crate::chat::openai::OpenAi;
+
+    fn anthropic_data(texts: &[String]) -> Vec<String> {
+        let delta = |delta| json!({"type": "content_block_delta", "delta": delta});
+        let mut data = vec![
+            json!({"type": "message_start", "message": {"usage": {"input_tokens": 7}}}),
+            delta(json!({"type": "thinking_delta", "thinking": "hm"})),
+            json!({"type": "a_future_event"}),
+        ];
+        data.extend(texts.iter().map(|text| delta(json!({"type": "text_delta", "text": text}))));
+        data.push(json!({
+            "type": "message_delta",
+            "delta": {"stop_reason": "max_tokens"},
+            "usage": {"output_tokens": 3},
+        }));
+        data.push(json!({"type": "message_stop"}));
+        data.iter().map(ToString::to_string).collect()
+    }
+
+    fn openai_data(texts: &[String]) -> Vec<String> {
+        let deltas = texts.iter().map(|text| json!({"choices": [{"delta": {"content": text}}]}));
+        let tail = [
+            json!({"choices": [{"delta": {}, "finish_reason": "length"}]}),
+            json!({"choices": [], "usage": {"prompt_tokens": 7, "completion_tokens": 3}}),
+        ];
+        deltas.chain(tail).map(|data| data.to_string()).chain(["[DONE]".into()]).collect()
+    }
+
+    /// Decodes the events whole in chunks that end at `cuts`, then with their end missing.
+    fn check<W: Wire>(data: &[String], texts: &[String], newline: &str, cuts: &[Index]) {
+        let body: String = data.iter().map(|data| format!(": ping\ndata: {data}\n\n")).collect();
+        let body = body.replace('\n', newline).into_bytes();
+        let decode = |chunks: Vec<&[u8]>| -> Result<Vec<Event>> {
+            block_on(events::<W, _>(stream::iter(chunks.into_iter().map(Ok))).try_collect())
+        };
+        let mut ends: Vec<_> = cuts.iter().map(|cut| cut.index(body.len())).collect();
+        ends.extend([0, body.len()]);
+        ends.sort_unstable();
+
+        let usage = Usage { input_tokens: 7, output_tokens: 3 };
+        let texts = texts.iter().cloned().map(Event::Text);
+        let expected = texts.chain([Event::End { stop: Stop::Length, usage }]).collect();
+        assert_eq!(decode(ends.windows(2).map(|it| &body[it[0]..it[1]]).collect()), Ok(expected));
+        assert!(decode(vec![&body[..ends[ends.len() - 2]]]).is_err());
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn any_chunking_gives_the_same_events_and_any_cut_an_error(
+            texts in prop::collection::vec("[a-zé豆🐝](\n|data: |\\PC){0,6}", 0..5),
+            newline in "\n|\r\n",
+            cuts in prop::collection::vec(any::<Index>(), 1..60),
+        ) {
+            check::<Anthropic>(&anthropic_data(&texts), &texts, &newline, &cuts);
+            check::<OpenAi>(&openai_data(&texts), &texts, &newline, &cuts);
+        }
+    }
+}
