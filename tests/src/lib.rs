@@ -1,1 +1,3 @@
 //! End-to-end tests and their harness.
+
+pub mod fake;

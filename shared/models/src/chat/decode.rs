@@ -21,11 +21,20 @@ pub(crate) struct Progress {
     pub ended: bool,
 }
 
+impl Progress {
+    fn stop(&self, has_text: bool) -> Stop {
+        match self.stop.unwrap_or(Stop::Done) {
+            Stop::Done if !has_text => Stop::Invalid,
+            stop => stop,
+        }
+    }
+}
+
 pub(super) fn reply<W: Wire>(body: &str) -> Result<Reply> {
     let (mut progress, mut filter) = (Progress::default(), ThinkFilter::default());
     let text = W::read_answer(&json::parse(body)?, &mut progress)?;
     let text = filter.push(&text) + &filter.finish();
-    Ok(Reply { text, stop: progress.stop.unwrap_or(Stop::Done), usage: progress.usage })
+    Ok(Reply { stop: progress.stop(!text.is_empty()), usage: progress.usage, text })
 }
 
 pub(super) fn events<W: Wire, B: AsRef<[u8]>>(
@@ -37,19 +46,22 @@ pub(super) fn events<W: Wire, B: AsRef<[u8]>>(
             _ => json::malformed(),
         }));
         let (mut progress, mut filter) = (Progress::default(), ThinkFilter::default());
+        let mut has_text = false;
         while !progress.ended {
             let event = source.try_next().await?;
             let event = event.ok_or_else(|| Error::transient("the answer was cut off"))?;
             let text = filter.push(&W::read_event(&event.data, &mut progress)?);
             if !text.is_empty() {
+                has_text = true;
                 yield Event::Text(text);
             }
         }
         let text = filter.finish();
         if !text.is_empty() {
+            has_text = true;
             yield Event::Text(text);
         }
-        yield Event::End { stop: progress.stop.unwrap_or(Stop::Done), usage: progress.usage };
+        yield Event::End { stop: progress.stop(has_text), usage: progress.usage };
     }
 }
 
@@ -114,7 +126,7 @@ mod tests {
 
         #[test]
         fn any_chunking_gives_the_same_events_and_any_cut_an_error(
-            texts in prop::collection::vec("[a-zé豆🐝](\n|data: |\\PC){0,6}", 0..5),
+            texts in prop::collection::vec("[a-zé豆🐝](\n|data: |\\PC){0,6}", 1..5),
             newline in "\n|\r\n",
             cuts in prop::collection::vec(any::<Index>(), 1..60),
         ) {

@@ -63,7 +63,7 @@ pub enum Stop {
     /// It ran out of tokens.
     Length,
     Refused,
-    /// It broke the schema, or is not an answer at all.
+    /// It broke the schema, or holds no text.
     Invalid,
 }
 

@@ -54,10 +54,7 @@ impl Wire for OpenAi {
     fn read_answer(answer: &Value, progress: &mut Progress) -> Result<String> {
         let text = read(answer, "message", progress)?;
         answer["choices"][0]["message"].as_object().ok_or_else(json::malformed)?;
-        if text.is_none() && matches!(progress.stop, None | Some(Stop::Done)) {
-            progress.stop = Some(Stop::Invalid);
-        }
-        Ok(text.unwrap_or_default())
+        Ok(text)
     }
 
     fn read_event(data: &str, progress: &mut Progress) -> Result<String> {
@@ -65,7 +62,7 @@ impl Wire for OpenAi {
             progress.ended = true;
             return Ok(String::new());
         }
-        Ok(read(&json::parse(data)?, "delta", progress)?.unwrap_or_default())
+        read(&json::parse(data)?, "delta", progress)
     }
 
     fn adapt(&self, refusal: &Error) -> bool {
@@ -76,7 +73,7 @@ impl Wire for OpenAi {
 }
 
 /// Reads an answer or a chunk, which differ only in the name of the `part` that holds the text.
-fn read(body: &Value, part: &str, progress: &mut Progress) -> Result<Option<String>> {
+fn read(body: &Value, part: &str, progress: &mut Progress) -> Result<String> {
     if !body["error"].is_null() {
         return Err(refusal::of_event(&body["error"]));
     }
@@ -85,13 +82,13 @@ fn read(body: &Value, part: &str, progress: &mut Progress) -> Result<Option<Stri
         progress.usage = Usage { input_tokens, output_tokens };
     }
     let choice = &body["choices"][0];
-    let filled = |value: &'_ Value| value.as_str().filter(|it| !it.is_empty()).map(str::to_owned);
+    let filled = |value: &Value| value.as_str().filter(|it| !it.is_empty()).map(str::to_owned);
     if let Some(refusal) = filled(&choice[part]["refusal"]) {
         progress.stop = Some(Stop::Refused);
-        return Ok(Some(refusal));
+        return Ok(refusal);
     }
     progress.stop = progress.stop.or(filled(&choice["finish_reason"]).as_deref().map(stop));
-    Ok(choice[part]["content"].as_str().map(str::to_owned))
+    Ok(filled(&choice[part]["content"]).unwrap_or_default())
 }
 
 fn stop(reason: &str) -> Stop {
