@@ -34,6 +34,37 @@ pub enum Kind {
     Chunk(Box<Chunk>),
 }
 
+impl Item {
+    pub fn turn(&self) -> Option<&Turn> {
+        if let Kind::Turn(turn) = &self.kind { Some(turn) } else { None }
+    }
+
+    pub fn memory(&self) -> Option<&Memory> {
+        if let Kind::Memory(memory) = &self.kind { Some(memory) } else { None }
+    }
+
+    /// A disputed memory is no instruction to follow.
+    pub(crate) fn is_standing(&self) -> bool {
+        self.memory().is_some_and(|memory| memory.standing && memory.conflicts_with.is_none())
+    }
+
+    /// Oldest first, and the same however the items were loaded.
+    pub(crate) fn order(&self) -> (DateTime<Utc>, i64, Uuid) {
+        (self.time, self.seq, self.id)
+    }
+}
+
+impl Kind {
+    /// What the API calls it.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Turn(_) => "turn",
+            Self::Memory(_) => "memory",
+            Self::Chunk(_) => "passage",
+        }
+    }
+}
+
 /// A stretch of an item's text, short enough to embed whole.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Passage {

@@ -1,0 +1,129 @@
+//! From ranked candidates to what a caller is given.
+
+use rustc_hash::FxHashSet;
+
+use crate::rank::Ranking;
+use crate::rank::signals::Candidate;
+use crate::text::tokens;
+use crate::{Found, Hit, Index, Item, Query, Role, Source};
+
+/// A turn of at most this many tokens seldom makes sense without the one before.
+const SHORT_TURN: usize = 16;
+
+/// Ranks the items of all the sources together.
+pub fn search(sources: &[Source], query: &Query) -> Found {
+    let indexes = || sources.iter().map(|source| source.index);
+    let lookup = |id| indexes().find_map(|index| Some((index, index.get(id)?)));
+    let is_usable = |item: &Item| query.filter.may_see(item) && query.moment().includes(item);
+
+    let mut hits: Vec<Hit> = (query.forced.iter().filter_map(|&id| lookup(id)))
+        .filter(|(_, item)| is_usable(item))
+        .map(|(index, item)| hit(index, item, query, "forced"))
+        .collect();
+    let forced = hits.len();
+    if !query.only_forced {
+        hits.extend(ranked(sources, query));
+    }
+
+    let is_standing = |item: &Item| item.is_standing() && query.filter.may_see(item);
+    let mut standing: Vec<Hit> = (indexes())
+        .flat_map(|index| index.memories(query.moment(), is_standing))
+        .map(|item| Hit::given(item, "standing"))
+        .collect();
+    let rank = |id| hits.iter().position(|hit| hit.item.id == id).unwrap_or(usize::MAX);
+    standing.sort_by_cached_key(|hit| rank(hit.item.id));
+
+    let (mut seen, mut position, mut kept) = (FxHashSet::default(), 0, 0);
+    hits.retain(|hit| {
+        position += 1;
+        let is_wanted = position <= forced || kept < query.limit;
+        let keep = is_wanted && !hit.item.is_standing() && seen.insert(hit.item.id);
+        kept += usize::from(keep);
+        keep
+    });
+
+    let mut newest: Vec<Hit> = (query.newest.iter().filter(|id| !query.exclude.contains(id)))
+        .filter_map(|&id| lookup(id))
+        .filter(|(_, item)| query.filter.admits(item) && is_usable(item))
+        .map(|(index, item)| hit(index, item, query, "newest"))
+        .collect();
+    newest.sort_by_key(|hit| hit.item.order());
+    Found { standing, hits, newest }
+}
+
+/// The best hits, with enough to spare for those that are standing. A memory that replaced what
+/// a turn said goes just above that turn, unless it is already higher.
+fn ranked(sources: &[Source], query: &Query) -> Vec<Hit> {
+    let ranking = Ranking::new(sources, query);
+    let mut scored: Vec<_> = (ranking.candidates(query.limit).into_iter())
+        .map(|candidate| (query.weights.sum(&candidate.values), candidate))
+        .collect();
+    scored.sort_by(|(a, first), (b, second)| {
+        b.total_cmp(a).then_with(|| second.item().order().cmp(&first.item().order()))
+    });
+    let (mut hits, mut counted) = (Vec::new(), 0);
+    for (_, candidate) in scored {
+        if counted >= query.limit {
+            break;
+        }
+        let hit = scored_hit(&candidate, query);
+        if query.min_score.is_some_and(|floor| hit.score < floor) {
+            break;
+        }
+        let replacements: Vec<_> = (hit.current.iter().filter(|item| query.filter.admits(item)))
+            .map(|item| Hit {
+                score: hit.score,
+                signals: vec![("replaces", hit.score)],
+                ..Hit::given(item, "")
+            })
+            .collect();
+        for hit in replacements.into_iter().chain([hit]) {
+            if hits.iter().all(|other: &Hit| other.item.id != hit.item.id) {
+                counted += usize::from(!hit.item.is_standing());
+                hits.push(hit);
+            }
+        }
+    }
+    hits
+}
+
+fn scored_hit(candidate: &Candidate, query: &Query) -> Hit {
+    let scan = candidate.scan;
+    let quoting = |slot: usize| {
+        let mut hit = hit(scan.index, scan.index.item(slot), query, "neighbour");
+        // A memory is quoted whole.
+        if let Some(row) = scan.best_passage(slot).filter(|_| hit.item.memory().is_none()) {
+            hit.quote = scan.index.rows[row].range();
+        }
+        hit
+    };
+    let (score, signals) = query.weights.explain(&candidate.values);
+    let neighbour = needed_neighbour(scan.index, candidate.item())
+        .filter(|&slot| scan.items[slot].is_some())
+        .map(|slot| Box::new(quoting(slot)));
+    Hit { score, signals, neighbour, ..quoting(candidate.slot) }
+}
+
+/// A hit that is marked if it is outdated.
+fn hit(index: &Index, item: &Item, query: &Query, reason: &'static str) -> Hit {
+    let replacements = index.replacements(item, query.moment()).into_iter();
+    Hit {
+        outdated: index.is_outdated(item, query.moment()),
+        current: replacements.filter(|item| query.filter.may_see(item)).cloned().collect(),
+        ..Hit::given(item, reason)
+    }
+}
+
+/// A question needs its answer. An answer, a reply or a short turn needs the turn before.
+fn needed_neighbour(index: &Index, item: &Item) -> Option<usize> {
+    let (turns, at) = index.session(item)?;
+    let asks = |item: &Item| item.text.trim_end().ends_with(['?', '？', '؟']);
+    let before = at.checked_sub(1).map(|at| turns[at] as usize).filter(|&slot| {
+        item.turn().is_some_and(|turn| turn.role != Role::User)
+            || asks(index.item(slot))
+            || tokens(&item.text) <= SHORT_TURN
+    });
+    let after = turns.get(at + 1).map(|&slot| slot as usize);
+    let is_users = item.turn().is_some_and(|turn| turn.role == Role::User);
+    after.filter(|_| is_users && asks(item)).or(before)
+}

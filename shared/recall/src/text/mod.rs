@@ -1,0 +1,11 @@
+//! Words, sentences and token counts.
+
+pub(crate) mod english;
+mod sentences;
+mod tokens;
+pub(crate) mod words;
+
+pub use sentences::sentences;
+pub use tokens::tokens;
+pub(crate) use tokens::{clip, word_pieces};
+pub use words::lexemes;
