@@ -1,1 +1,90 @@
 //! All SQL and Redis, and the job queue.
+//!
+//! Users' data is reached only through a [`Read`] or a [`Write`]: a transaction for one user, under
+//! a role that row-level security binds to that user's project.
+
+pub mod aging;
+pub mod cache;
+pub mod directory;
+pub mod erasure;
+mod error;
+pub mod installation;
+mod items;
+pub mod jobs;
+pub mod keys;
+pub mod memories;
+pub mod projects;
+mod provenance;
+pub mod queue;
+pub mod receipts;
+mod schema;
+mod scope;
+pub mod snapshot;
+pub mod turns;
+mod vectors;
+
+use std::str::FromStr;
+use std::time::Duration;
+
+use sqlx::ConnectOptions;
+use sqlx::postgres::{PgConnectOptions, PgPool, PgPoolOptions};
+
+use cache::Cache;
+pub use error::{Error, Result};
+pub use items::Labels;
+pub use keys::new_api_key;
+pub use provenance::Span;
+pub use schema::{grant_service_role, migrate};
+pub use scope::{Owner, Read, Write};
+
+#[derive(clap::Args, Clone)]
+#[group(id = "store")]
+#[command(next_help_heading = "Storage")]
+pub struct Settings {
+    /// PostgreSQL with pgvector; add ?sslmode=verify-full for TLS
+    #[arg(long, env = "DATABASE_URL", hide_env_values = true)]
+    pub database_url: String,
+    /// Redis; rediss:// for TLS
+    #[arg(long, env = "REDIS_URL", hide_env_values = true)]
+    pub redis_url: String,
+    /// The most connections to PostgreSQL
+    #[arg(long, env = "KEEPSAKE_DATABASE_POOL", default_value_t = 16, value_parser = clap::value_parser!(u32).range(1..))]
+    pub database_pool: u32,
+    /// How long Redis keeps an idle user's recent turns and query embeddings
+    #[arg(long, env = "KEEPSAKE_CACHE_TTL", default_value = "1h", value_parser = humantime::parse_duration)]
+    pub cache_ttl: Duration,
+}
+
+#[derive(Clone)]
+pub struct Store {
+    pool: PgPool,
+    pub cache: Cache,
+}
+
+impl Store {
+    /// Connects, and brings the schema up to date if it is behind.
+    pub async fn open(settings: &Settings) -> Result<Self> {
+        let pool = PgPoolOptions::new()
+            .max_connections(settings.database_pool)
+            .acquire_timeout(Duration::from_secs(5))
+            // Opening a transaction tests the connection, and is tried again if it is dead.
+            .test_before_acquire(false)
+            .connect_with(connect_options(&settings.database_url)?)
+            .await?;
+        let store = Self { pool, cache: Cache::new(&settings.redis_url, settings.cache_ttl)? };
+        store.ensure_schema(&settings.database_url).await?;
+        Ok(store)
+    }
+
+    /// Fails when PostgreSQL does not answer.
+    pub async fn ping(&self) -> Result<()> {
+        self.system().await.map(drop)
+    }
+}
+
+fn connect_options(url: &str) -> Result<PgConnectOptions> {
+    let options = PgConnectOptions::from_str(url)
+        .map_err(|_| Error::Setup("DATABASE_URL is not a valid postgresql:// URL".into()))?;
+    // PgBouncer refuses extra_float_digits as a start-up parameter.
+    Ok(options.extra_float_digits(None).disable_statement_logging())
+}
