@@ -1,1 +1,91 @@
 //! Embeds turns, forms memories from them and ages them.
+//!
+//! `stream` hears of jobs from the gateways, `runner` claims them from the database, and
+//! `embedding`, `extraction` and `maintenance` do them.
+
+mod embedding;
+mod extraction;
+mod failure;
+mod maintenance;
+mod runner;
+mod settings;
+mod stream;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use anyhow::Context;
+use keepsake_contract::v1::memory_writer_server::SERVICE_NAME;
+use keepsake_models::ChatModel;
+use keepsake_runtime::embedders::Embedders;
+use keepsake_runtime::{grpc, shutdown};
+use keepsake_store::Store;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+
+use maintenance::Schedule;
+use runner::Runner;
+pub use settings::Settings;
+
+/// What jobs work with.
+struct Workshop {
+    settings: Settings,
+    store: Store,
+    embedders: Embedders,
+    model: Option<Arc<dyn ChatModel>>,
+}
+
+pub struct Writer {
+    runner: Arc<Runner>,
+    schedule: Schedule,
+    token: String,
+    listener: TcpListener,
+    addr: SocketAddr,
+}
+
+impl Writer {
+    /// Checks the settings, loads the models and binds the port.
+    pub async fn start(
+        settings: Settings,
+        store: keepsake_store::Settings,
+        models: keepsake_models::Settings,
+    ) -> anyhow::Result<Self> {
+        settings.decay.check()?;
+        let model = models.extraction_model()?;
+        let store = Store::open(&store).await?;
+        let schedule = Schedule::new(&settings.maintenance_schedule, &store).await?;
+        let embedders = Embedders::open(&store, &models).await?;
+        store.set_extracting(model.is_some()).await?;
+        let token = store.writer_token().await?;
+
+        let listener = TcpListener::bind(settings.writer_addr).await;
+        let listener = listener.with_context(|| {
+            format!("listening on {} (KEEPSAKE_WRITER_ADDR)", settings.writer_addr)
+        })?;
+        let addr = listener.local_addr()?;
+        let runner = Runner::new(Workshop { settings, store, embedders, model });
+        Ok(Self { runner, schedule, token, listener, addr })
+    }
+
+    pub fn addr(&self) -> SocketAddr {
+        self.addr
+    }
+
+    /// Works until `stop`, then hands back the jobs that do not finish in time.
+    pub async fn serve(self, stop: CancellationToken) -> anyhow::Result<()> {
+        let Self { runner, schedule, token, listener, addr } = self;
+        let (routes, health) =
+            grpc::standard_routes(keepsake_contract::DESCRIPTOR_SET, SERVICE_NAME);
+        let routes = routes.add_service(stream::service(runner.clone(), token, stop.clone()));
+        for name in ["", SERVICE_NAME] {
+            health.set_service_status(name, tonic_health::ServingStatus::Serving).await;
+        }
+        tracing::info!(grpc = %addr, "listening");
+
+        let server = grpc::serve(routes, listener, None, stop.clone());
+        let server = shutdown::drain(stop.clone(), runner.workshop.settings.writer_drain, server);
+        let (served, (), scheduled) = tokio::join!(server, runner.run(&stop), schedule.run(&stop));
+        served.transpose()?;
+        scheduled
+    }
+}

@@ -176,11 +176,8 @@ mod tests {
             let (rules, name) = (rules_of(&field).cloned().unwrap_or_default(), field.full_name());
             assert!(!(field.is_list() || field.is_map()) || rules.max_items > 0, "{name}");
             match field.kind() {
-                Kind::Message(inner) if !field.is_map() => {
-                    if inner.package_name() == "keepsake.v1" {
-                        assert_limited(&inner);
-                    }
-                }
+                Kind::Message(inner) if inner.name() == "Timestamp" => {}
+                Kind::Message(inner) if !field.is_map() => assert_limited(&inner),
                 Kind::String | Kind::Uint32 | Kind::Float | Kind::Message(_) => {
                     assert!(rules.max > 0 || !rules.one_of.is_empty(), "{name}");
                 }

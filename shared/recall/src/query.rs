@@ -66,7 +66,7 @@ impl Query {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Found {
     /// Every standing memory that the asker may see, whatever the filter; those that match the
-    /// query come first. None of them is among `hits`.
+    /// query come first, and the others score 0. None of them is among `hits`.
     pub standing: Vec<Hit>,
     /// Best first.
     pub hits: Vec<Hit>,

@@ -28,7 +28,10 @@ pub fn search(sources: &[Source], query: &Query) -> Found {
     let is_standing = |item: &Item| item.is_standing() && query.filter.may_see(item);
     let mut standing: Vec<Hit> = (indexes())
         .flat_map(|index| index.memories(query.moment(), is_standing))
-        .map(|item| Hit::given(item, "standing"))
+        .map(|item| match hits.iter().find(|hit| hit.item.id == item.id) {
+            Some(matching) => matching.clone(),
+            None => Hit { score: 0.0, signals: Vec::new(), ..Hit::given(item, "") },
+        })
         .collect();
     let rank = |id| hits.iter().position(|hit| hit.item.id == id).unwrap_or(usize::MAX);
     standing.sort_by_cached_key(|hit| rank(hit.item.id));

@@ -1,5 +1,6 @@
 //! What every Keepsake process needs around its own work: telemetry, a gRPC server, and a drain.
 
+pub mod embedders;
 pub mod grpc;
 pub mod shutdown;
 pub mod telemetry;
