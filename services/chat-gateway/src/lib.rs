@@ -1,1 +1,119 @@
 //! Retrieves memories, replies and captures turns, over gRPC and HTTP.
+//!
+//! `api` admits a request and hands it to one of `calls`, which reads through `search` and writes
+//! through the store. `writers` tells the writers of the jobs that a write queued.
+
+mod api;
+mod calls;
+mod error;
+mod search;
+mod secrets;
+mod settings;
+mod writers;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use anyhow::Context;
+use axum::serve::ListenerExt;
+use keepsake_contract::v1::chat_gateway_server::SERVICE_NAME;
+use keepsake_models::ChatModel;
+use keepsake_runtime::{grpc, shutdown};
+use keepsake_store::Store;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+use tonic_health::ServingStatus;
+
+use api::Admission;
+use search::Searcher;
+pub use settings::Settings;
+use writers::Writers;
+
+/// What calls work with.
+struct App {
+    settings: Settings,
+    store: Store,
+    admission: Admission,
+    searcher: Searcher,
+    writers: Writers,
+    model: Option<Arc<dyn ChatModel>>,
+}
+
+pub struct Gateway {
+    app: Arc<App>,
+    grpc: (TcpListener, SocketAddr),
+    http: (TcpListener, SocketAddr),
+}
+
+impl Gateway {
+    /// Checks the settings, loads the models and binds the ports.
+    pub async fn start(
+        settings: Settings,
+        store: keepsake_store::Settings,
+        models: keepsake_models::Settings,
+    ) -> anyhow::Result<Self> {
+        let model = models.chat_model()?;
+        let store = Store::open(&store).await?;
+        if let Some(key) = settings.api_key.as_deref().filter(|key| !key.is_empty()) {
+            store.adopt_key("default", key).await?;
+        }
+        let app = App {
+            admission: Admission::new(&settings, &store),
+            searcher: Searcher::open(&settings, &store, &models).await?,
+            writers: Writers::new(&settings, &store).await?,
+            settings,
+            store,
+            model,
+        };
+        Ok(Self {
+            grpc: bind(app.settings.grpc_addr, "KEEPSAKE_GRPC_ADDR").await?,
+            http: bind(app.settings.http_addr, "KEEPSAKE_HTTP_ADDR").await?,
+            app: Arc::new(app),
+        })
+    }
+
+    pub fn grpc_addr(&self) -> SocketAddr {
+        self.grpc.1
+    }
+
+    pub fn http_addr(&self) -> SocketAddr {
+        self.http.1
+    }
+
+    /// Serves until `stop`, then lets open calls finish.
+    pub async fn serve(self, stop: CancellationToken) -> anyhow::Result<()> {
+        let Self { app, grpc, http } = self;
+        let (routes, health) =
+            grpc::standard_routes(keepsake_contract::DESCRIPTOR_SET, SERVICE_NAME);
+        let set_health = async |status| {
+            for name in ["", SERVICE_NAME] {
+                health.set_service_status(name, status).await;
+            }
+        };
+        set_health(ServingStatus::Serving).await;
+        tracing::info!(grpc = %grpc.1, http = %http.1, "listening");
+
+        let grpc = grpc::serve(api::grpc::routes(&app, routes), grpc.0, None, stop.clone());
+        let listener = http.0.tap_io(|connection| drop(connection.set_nodelay(true)));
+        let http = axum::serve(listener, api::http::routes(&app))
+            .with_graceful_shutdown(stop.clone().cancelled_owned());
+        let servers = async {
+            let unready = async {
+                stop.cancelled().await;
+                set_health(ServingStatus::NotServing).await;
+                Ok(())
+            };
+            tokio::try_join!(unready, grpc, async { Ok(http.await?) })
+        };
+        let served = shutdown::drain(stop.clone(), app.settings.gateway_drain, servers);
+        app.writers.while_connected(served).await.transpose().map(drop)
+    }
+}
+
+async fn bind(addr: SocketAddr, setting: &str) -> anyhow::Result<(TcpListener, SocketAddr)> {
+    let listener = TcpListener::bind(addr)
+        .await
+        .with_context(|| format!("listening on {addr} ({setting})"))?;
+    let addr = listener.local_addr()?;
+    Ok((listener, addr))
+}

@@ -1,0 +1,204 @@
+//! The read path: one look at the user's version, then the query is embedded while the index
+//! catches up, and the whole of it is ranked.
+
+mod indexes;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use chrono::Utc;
+use chrono_tz::Tz;
+use keepsake_models::Reranker;
+use keepsake_recall::{Filter, Found, Hit, Query, Source};
+use keepsake_runtime::embedders::{Embedders, Embedding};
+use keepsake_store::cache::Entry;
+use keepsake_store::snapshot::{Head, Heads};
+use keepsake_store::{Owner, Store};
+use uuid::Uuid;
+
+use crate::Settings;
+use crate::error::Result;
+use indexes::Indexes;
+
+/// How many of the ranker's best a reranker sees, at least.
+const RERANKED: usize = 30;
+
+pub struct Searcher {
+    store: Store,
+    indexes: Indexes,
+    embedders: Embedders,
+    reranker: Option<Arc<dyn Reranker>>,
+    patience: Duration,
+}
+
+pub struct Searched {
+    pub found: Found,
+    pub zone: Tz,
+    /// Only keywords were searched.
+    pub degraded: bool,
+    /// Those of the found that belong to the whole project.
+    pub project_wide: HashSet<Uuid>,
+}
+
+type QueryVector = Option<(Arc<Embedding>, Vec<f32>)>;
+
+impl Searcher {
+    pub async fn open(
+        settings: &Settings,
+        store: &Store,
+        models: &keepsake_models::Settings,
+    ) -> anyhow::Result<Self> {
+        Ok(Self {
+            store: store.clone(),
+            indexes: Indexes::new(store, settings.index_cache_mb),
+            embedders: Embedders::open(store, models).await?,
+            reranker: models.reranker().await?,
+            patience: settings.query_embed_timeout,
+        })
+    }
+
+    pub async fn heads(&self, owner: &Owner) -> Result<Heads> {
+        Ok(self.store.read(owner).await?.heads().await?)
+    }
+
+    /// Searches the user's items and the project's.
+    #[tracing::instrument(skip_all)]
+    pub async fn search(&self, owner: &Owner, heads: Heads, mut query: Query) -> Result<Searched> {
+        query.zone = heads.time_zone.unwrap_or_default();
+        if query.as_of.is_none() && !query.only_forced {
+            query.newest = heads.unextracted.clone();
+        }
+        let limit = query.limit;
+        if self.reranker.is_some() {
+            query.limit = limit.max(RERANKED);
+        }
+
+        // Locked in this order by everyone.
+        let project = Owner::project_wide(owner.project);
+        let owners = [(owner, heads.user), (&project, heads.project)];
+        let owners: Vec<_> =
+            owners.into_iter().filter_map(|(owner, head)| Some((owner, head?))).collect();
+        let (vectors, views) = tokio::join!(self.query_vectors(owner, &heads, &query), async {
+            let mut views = Vec::new();
+            for &(owner, head) in &owners {
+                views.push(self.indexes.at(owner, head).await?);
+            }
+            Result::<_>::Ok(views)
+        });
+        let views = views?;
+
+        let uncalibrated = keepsake_recall::Calibration::default();
+        let sources: Vec<_> = views
+            .iter()
+            .map(|view| {
+                let model = view.head.map(|head| head.model_id);
+                let embedded = vectors
+                    .iter()
+                    .flatten()
+                    .find(|(embedding, _)| Some(embedding.model.id) == model);
+                Source {
+                    index: &view.index,
+                    vector: embedded.map(|(_, vector)| &vector[..]),
+                    calibration: embedded
+                        .map_or(&uncalibrated, |(embedding, _)| &embedding.model.calibration),
+                }
+            })
+            .collect();
+        let mut found = keepsake_recall::search(&sources, &query);
+        let degraded = !query.only_forced && sources.iter().any(|source| source.vector.is_none());
+        let shared = views.last().filter(|_| heads.project.is_some());
+        let is_shared = |id: &Uuid| shared.is_some_and(|view| view.index.get(*id).is_some());
+        let project_wide = found_ids(&found).filter(is_shared).collect();
+        drop(views);
+
+        self.rerank(&query, &mut found.hits).await;
+        found.hits.truncate(limit.max(query.forced.len()));
+        Ok(Searched { found, zone: query.zone, degraded, project_wide })
+    }
+
+    /// The user's standing and most important memories.
+    pub async fn profile(
+        &self,
+        owner: &Owner,
+        head: Head,
+        filter: &Filter,
+        limit: usize,
+    ) -> Result<Vec<Hit>> {
+        Ok(self.indexes.at(owner, head).await?.index.profile(filter, Utc::now(), limit))
+    }
+
+    pub fn evict(&self, owner: &Owner) {
+        self.indexes.evict(owner);
+    }
+
+    /// One for each model in use: the user's and the project's differ only during a re-embedding.
+    async fn query_vectors(&self, owner: &Owner, heads: &Heads, query: &Query) -> Vec<QueryVector> {
+        let mut models: Vec<_> =
+            heads.user.iter().chain(&heads.project).map(|head| head.model_id).collect();
+        models.dedup();
+        let mut vectors = Vec::new();
+        for model in models.into_iter().filter(|_| !query.only_forced) {
+            let embedded = self.query_vector(owner, heads.user, model, &query.text);
+            let embedded = tokio::time::timeout(self.patience, embedded)
+                .await
+                .unwrap_or_else(|late| Err(late.into()));
+            vectors.push(
+                embedded
+                    .inspect_err(|error| tracing::warn!(%error, "searching by keywords alone"))
+                    .ok(),
+            );
+        }
+        vectors
+    }
+
+    async fn query_vector(
+        &self,
+        owner: &Owner,
+        head: Option<Head>,
+        model: i16,
+        query: &str,
+    ) -> anyhow::Result<(Arc<Embedding>, Vec<f32>)> {
+        let embedding = self.embedders.get(model).await?;
+        let epoch = head.map_or(0, |head| head.epoch);
+        let cached = self.store.cache.get(owner, epoch, &Entry::QueryVector { model, query }).await;
+        if let Some(bytes) =
+            cached.filter(|bytes| bytes.len() == 4 * embedding.model.dimensions as usize)
+        {
+            return Ok((
+                embedding,
+                bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect(),
+            ));
+        }
+        let vector = embedding.query(query).await?;
+        let bytes: Vec<_> = vector.iter().flat_map(|value| value.to_le_bytes()).collect();
+        let (cache, owner, query) = (self.store.cache.clone(), owner.clone(), query.to_owned());
+        tokio::spawn(async move {
+            cache.put(&owner, epoch, &Entry::QueryVector { model, query: &query }, &bytes).await
+        });
+        Ok((embedding, vector))
+    }
+
+    /// Reorders what was searched for. If the reranker fails, the ranker's order stands.
+    async fn rerank(&self, query: &Query, hits: &mut [Hit]) {
+        let forced = hits.iter().take_while(|hit| query.forced.contains(&hit.item.id)).count();
+        let hits = &mut hits[forced..];
+        let Some(reranker) = self.reranker.as_ref().filter(|_| hits.len() > 1) else { return };
+        let texts = hits.iter().map(|hit| hit.item.text[hit.quote.clone()].to_owned()).collect();
+        match tokio::time::timeout(self.patience, reranker.rerank(&query.text, texts)).await {
+            Ok(Ok(scores)) => {
+                for (hit, reranked) in hits.iter_mut().zip(scores) {
+                    // An outdated turn keeps to the lower half, so it cannot pass what replaced it.
+                    hit.score = (hit.score + if hit.outdated { 0.0 } else { reranked }) / 2.0;
+                }
+                hits.sort_by(|a, b| b.score.total_cmp(&a.score));
+            }
+            Ok(Err(error)) => tracing::warn!(%error, "not reranked"),
+            Err(error) => tracing::warn!(%error, "not reranked"),
+        }
+    }
+}
+
+pub fn found_ids(found: &Found) -> impl Iterator<Item = Uuid> {
+    found.standing.iter().chain(&found.hits).map(|hit| hit.item.id)
+}

@@ -1,0 +1,62 @@
+//! The gateway's own options.
+
+use std::net::SocketAddr;
+use std::num::NonZeroU32;
+use std::time::Duration;
+
+use clap::value_parser;
+use humantime::parse_duration;
+
+#[derive(clap::Args, Clone)]
+#[group(id = "gateway")]
+#[command(next_help_heading = "Gateway")]
+pub struct Settings {
+    /// Where gRPC is served
+    #[arg(long, env = "KEEPSAKE_GRPC_ADDR", default_value = "127.0.0.1:50051")]
+    pub grpc_addr: SocketAddr,
+    /// Where HTTP is served
+    #[arg(long, env = "KEEPSAKE_HTTP_ADDR", default_value = "127.0.0.1:8420")]
+    pub http_addr: SocketAddr,
+    /// Where the writers are
+    #[arg(long, env = "KEEPSAKE_WRITER_URL", default_value = "http://127.0.0.1:50052")]
+    pub writer_url: http::Uri,
+    /// Adopted at start as an admin key of the project "default"; 32 characters or more
+    #[arg(long, env = "KEEPSAKE_API_KEY", hide_env_values = true)]
+    pub api_key: Option<String>,
+    /// The system prompt of a chat that sends none
+    #[arg(long, env = "KEEPSAKE_SYSTEM_PROMPT", default_value = "You are a helpful assistant.")]
+    pub system_prompt: String,
+    /// The tokens that a chat may spend on memories and recent turns, beside its system prompt
+    #[arg(long, env = "KEEPSAKE_CHAT_TOKEN_BUDGET", default_value_t = 6000)]
+    pub chat_token_budget: u32,
+    /// The longest reply, in tokens
+    #[arg(long, env = "KEEPSAKE_REPLY_TOKENS", default_value_t = 4096, value_parser = value_parser!(u32).range(1..))]
+    pub reply_tokens: u32,
+    /// How many of the session's last turns the model may see
+    #[arg(long, env = "KEEPSAKE_RECENT_TURNS", default_value_t = 20)]
+    pub recent_turns: u32,
+    /// How long a session is quiet before memories are formed from it
+    #[arg(long, env = "KEEPSAKE_EXTRACT_IDLE", default_value = "30s", value_parser = parse_duration)]
+    pub extract_idle: Duration,
+    /// How many turns gather before that happens anyway
+    #[arg(long, env = "KEEPSAKE_EXTRACT_TURNS", default_value_t = 16, value_parser = value_parser!(u32).range(1..=1000))]
+    pub extract_turns: u32,
+    /// How long a call with `wait` waits for its jobs
+    #[arg(long, env = "KEEPSAKE_WAIT_TIMEOUT", default_value = "5m", value_parser = parse_duration)]
+    pub wait_timeout: Duration,
+    /// How long a search waits for its query's embedding before it goes by keywords alone
+    #[arg(long, env = "KEEPSAKE_QUERY_EMBED_TIMEOUT", default_value = "5s", value_parser = parse_duration)]
+    pub query_embed_timeout: Duration,
+    /// The memory for users' indexes, in MiB
+    #[arg(long, env = "KEEPSAKE_INDEX_CACHE_MB", default_value_t = 512)]
+    pub index_cache_mb: u32,
+    /// The most calls a second for one project, on each gateway
+    #[arg(long, env = "KEEPSAKE_PROJECT_RATE", default_value = "5000")]
+    pub project_rate: NonZeroU32,
+    /// The most calls that one project may have open, on each gateway
+    #[arg(long, env = "KEEPSAKE_PROJECT_CONCURRENCY", default_value = "4096")]
+    pub project_concurrency: NonZeroU32,
+    /// How long open calls get to finish on shutdown
+    #[arg(long, env = "KEEPSAKE_GATEWAY_DRAIN", default_value = "20s", value_parser = parse_duration)]
+    pub gateway_drain: Duration,
+}

@@ -1,0 +1,188 @@
+//! The job stream to the writers. Jobs are committed before they are announced, so a broken or
+//! full stream costs only the time until a writer's sweep.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use keepsake_contract::Reason;
+use keepsake_contract::v1::memory_writer_client::MemoryWriterClient;
+use keepsake_contract::v1::stream_jobs_request::Message;
+use keepsake_contract::v1::{JobNotice, JobProgress, StreamJobsRequest, Use, UseBatch};
+use keepsake_store::jobs::Job;
+use keepsake_store::{Owner, Store, Write};
+use parking_lot::Mutex;
+use tokio::sync::{broadcast, mpsc};
+use tokio::time::{Instant, sleep, timeout};
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::metadata::AsciiMetadataValue;
+use tonic::transport::Endpoint;
+use uuid::Uuid;
+
+use crate::Settings;
+use crate::error::Result;
+
+const QUEUED_MESSAGES: usize = 1024;
+const USES_A_BATCH: usize = 5000;
+const USES_SENT_EVERY: Duration = Duration::from_secs(1);
+
+pub struct Writers {
+    store: Store,
+    endpoint: Endpoint,
+    authorization: AsciiMetadataValue,
+    /// The open stream's.
+    outbox: Mutex<Option<mpsc::Sender<StreamJobsRequest>>>,
+    /// Jobs whose attempt has ended.
+    ended: broadcast::Sender<Uuid>,
+    uses: Mutex<HashMap<(Owner, Uuid), u32>>,
+}
+
+impl Writers {
+    pub async fn new(settings: &Settings, store: &Store) -> anyhow::Result<Self> {
+        let endpoint = Endpoint::from(settings.writer_url.clone())
+            .connect_timeout(Duration::from_secs(2))
+            .http2_keep_alive_interval(Duration::from_secs(5))
+            .keep_alive_timeout(Duration::from_secs(5));
+        Ok(Self {
+            store: store.clone(),
+            endpoint,
+            authorization: format!("Bearer {}", store.writer_token().await?).parse()?,
+            outbox: Mutex::default(),
+            ended: broadcast::Sender::new(4096),
+            uses: Mutex::default(),
+        })
+    }
+
+    /// Starts a write whose jobs continue the caller's trace.
+    pub async fn begin(&self, owner: &Owner) -> Result<Write> {
+        let mut write = self.store.write(owner).await?;
+        write.traceparent = keepsake_runtime::telemetry::traceparent();
+        Ok(write)
+    }
+
+    /// Commits a write, announces its jobs and gives their ids.
+    pub async fn commit(&self, write: Write) -> Result<Vec<Uuid>> {
+        let jobs = write.commit().await?;
+        for (job, lane) in &jobs {
+            self.send(Message::Job(JobNotice {
+                job_id: job.to_string(),
+                lane: lane.name().into(),
+            }));
+        }
+        Ok(jobs.into_iter().map(|(job, _)| job).collect())
+    }
+
+    pub fn is_connected(&self) -> bool {
+        self.outbox.lock().is_some()
+    }
+
+    /// Waits until none of the jobs is queued or running, and gives those that still exist.
+    pub async fn wait_for(
+        &self,
+        owner: &Owner,
+        ids: &[Uuid],
+        patience: Duration,
+    ) -> Result<Vec<Job>> {
+        let (mut ended, deadline) = (self.ended.subscribe(), Instant::now() + patience);
+        // Another writer than ours may run a job, so the rows are polled too.
+        let mut poll = Duration::from_millis(20);
+        loop {
+            let jobs = self.store.jobs(owner.project, Some(&owner.user), ids).await?;
+            if let Some(dead) = jobs.iter().find(|job| job.state == "dead") {
+                return Err(Reason::JobDead.because(describe(dead)).into());
+            }
+            let Some(open) = jobs.iter().find(|job| job.is_open()) else { return Ok(jobs) };
+            let Some(left) = deadline.checked_duration_since(Instant::now()) else {
+                return Err(Reason::StillWorking.because(describe(open)).into());
+            };
+            let heard = async { while ended.recv().await.is_ok_and(|job| job != open.id) {} };
+            timeout(poll.min(left), heard).await.ok();
+            poll = (poll * 2).min(Duration::from_millis(250));
+        }
+    }
+
+    /// Notes that a memory was recalled. Counts are dropped while no writer takes them.
+    pub fn count_use(&self, owner: &Owner, memory: Uuid) {
+        let mut uses = self.uses.lock();
+        *uses.entry((owner.clone(), memory)).or_default() += 1;
+        if uses.len() >= USES_A_BATCH {
+            drop(uses);
+            self.send_uses();
+        }
+    }
+
+    /// Keeps a stream open for as long as `work` runs.
+    pub async fn while_connected<T>(&self, work: impl Future<Output = T>) -> T {
+        let connect = async {
+            let mut warned = false;
+            loop {
+                let ended = self.stream().await;
+                let was_open = self.outbox.lock().take().is_some();
+                if let Err(error) = ended
+                    && (was_open || !warned)
+                {
+                    tracing::warn!(%error, "no writer is connected; jobs wait in the database");
+                    warned = true;
+                }
+                sleep(Duration::from_millis(200)).await;
+            }
+        };
+        let flush = async {
+            loop {
+                sleep(USES_SENT_EVERY).await;
+                if self.is_connected() {
+                    self.send_uses();
+                }
+            }
+        };
+        tokio::select! {
+            done = work => done,
+            () = connect => unreachable!(),
+            () = flush => unreachable!(),
+        }
+    }
+
+    async fn stream(&self) -> anyhow::Result<()> {
+        let (outbox, messages) = mpsc::channel(QUEUED_MESSAGES);
+        let mut request = tonic::Request::new(ReceiverStream::new(messages));
+        request.metadata_mut().insert("authorization", self.authorization.clone());
+        let mut client = MemoryWriterClient::new(self.endpoint.connect().await?);
+        let mut answers = client.stream_jobs(request).await?.into_inner();
+        *self.outbox.lock() = Some(outbox);
+        while let Some(answer) = answers.message().await? {
+            if matches!(answer.progress(), JobProgress::Done | JobProgress::Failed) {
+                // Nobody may be waiting.
+                self.ended.send(answer.job_id.parse()?).ok();
+            }
+        }
+        Ok(())
+    }
+
+    fn send_uses(&self) {
+        let uses = std::mem::take(&mut *self.uses.lock());
+        let wire = |((owner, memory), count): ((Owner, Uuid), u32)| Use {
+            project_id: owner.project.to_string(),
+            user_id: owner.user,
+            memory_id: memory.to_string(),
+            count,
+        };
+        if !uses.is_empty() {
+            self.send(Message::Uses(UseBatch { uses: uses.into_iter().map(wire).collect() }));
+        }
+    }
+
+    fn send(&self, message: Message) {
+        if let Some(outbox) = &*self.outbox.lock() {
+            outbox.try_send(StreamJobsRequest { message: Some(message) }).ok();
+        }
+    }
+}
+
+fn describe(job: &Job) -> String {
+    let cause = job.error.as_ref().map(|error| format!(": {error}")).unwrap_or_default();
+    format!(
+        "the request is stored, but its {} job {} is {}{cause}",
+        job.task.kind(),
+        job.id,
+        job.state
+    )
+}
