@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 
 use futures::{StreamExt, TryFutureExt, TryStreamExt, stream};
@@ -13,6 +13,7 @@ use tokenizers::{EncodeOptions, Inputs, Tokenizer, TruncationParams};
 use tokio::sync::Mutex;
 
 use super::folder::{Folder, TOKENIZER, unreadable};
+use super::signed::with_signed_weights;
 use super::workers::{Lane, Workers};
 use crate::embed::clip;
 use crate::error::Kind;
@@ -50,9 +51,7 @@ impl Encoder {
         }
         let (tokenizer, model) = tokio::try_join!(
             load(folder.path.join(TOKENIZER), |path| tokenizers::from_file(path)),
-            load(folder.graph.clone(), |path| {
-                ModelOptions::with_all_ops().prepack_weights(true).load_file(path)
-            }),
+            load(folder.graph.clone(), read_model),
         )?;
         let named = OUTPUTS.iter().filter_map(|name| model.find_node(name));
         let outputs = model.output_ids();
@@ -126,9 +125,18 @@ impl Encoder {
     }
 }
 
+fn read_model(path: &Path) -> Result<Model, Box<dyn std::error::Error>> {
+    let mut options = ModelOptions::with_all_ops();
+    options.prepack_weights(true);
+    Ok(match with_signed_weights(std::fs::read(path)?.into())? {
+        Some(onnx) => options.load(onnx)?,
+        None => options.load_file(path)?,
+    })
+}
+
 async fn load<T: Send + 'static, E: std::fmt::Display + 'static>(
     path: PathBuf,
-    read: fn(&PathBuf) -> Result<T, E>,
+    read: fn(&Path) -> Result<T, E>,
 ) -> Result<T> {
     let read = move || read(&path).map_err(|error| unreadable(&path, error));
     tokio::task::spawn_blocking(read).await.map_err(failed)?

@@ -4,6 +4,7 @@ mod embedder;
 mod encoder;
 mod folder;
 mod reranker;
+mod signed;
 mod workers;
 
 pub(crate) use embedder::LocalEmbedder;

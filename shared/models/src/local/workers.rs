@@ -15,7 +15,7 @@ use tokio::sync::{oneshot, watch};
 use crate::{Error, Result};
 
 /// How long background work gives way to queries, so that a stream of them cannot starve it.
-const PATIENCE: Duration = Duration::from_millis(100);
+const PATIENCE: Duration = Duration::from_millis(20);
 
 type Job = Box<dyn FnOnce(RunOptions) + Send>;
 
