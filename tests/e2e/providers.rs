@@ -3,6 +3,7 @@
 mod chat;
 mod embeddings;
 mod hub;
+mod live;
 mod local;
 mod settings;
 
@@ -27,6 +28,11 @@ use suite;
 fn settings(mut variables: Vec<(String, String)>, more: &[(&str, &str)]) -> Settings {
     variables.extend(more.iter().map(|(name, value)| (name.to_string(), value.to_string())));
     Settings::from_variables(variables).expect("valid settings")
+}
+
+/// Those of these variables that the tests were started with.
+fn inherited(names: &[&str]) -> Vec<(String, String)> {
+    names.iter().filter_map(|name| Some((name.to_string(), std::env::var(name).ok()?))).collect()
 }
 
 /// The error of a result, which must not leak the key or the user's text.

@@ -98,13 +98,13 @@ impl Hub {
         if path.is_file() {
             return Ok(());
         }
+        tracing::info!(repo, file, "downloading");
         let mut response = self.get(&format!("{repo}/resolve/main/{file}")).await?;
         let style = ProgressStyle::with_template(PROGRESS).expect("the template is valid");
         let bar = ProgressBar::new(response.content_length().unwrap_or(0))
             .with_style(style.progress_chars("=> "))
             .with_message(format!("{repo} {file}"))
             .with_finish(ProgressFinish::AndClear);
-        tracing::debug!(repo, file, "downloading");
 
         let partial = path.with_added_extension("partial");
         let mut output = File::create(&partial).await.map_err(unwritable)?;

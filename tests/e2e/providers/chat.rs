@@ -37,7 +37,7 @@ fn history(messages: &[(bool, &str)]) -> Vec<Message> {
     messages.iter().map(|&(from_user, text)| Message { from_user, text: text.into() }).collect()
 }
 
-fn with_schema(text: Value) -> Prompt {
+pub(super) fn with_schema(text: Value) -> Prompt {
     let schema = json!({
         "type": "object",
         "properties": {"text": text},
@@ -57,7 +57,7 @@ async fn streamed(model: &dyn ChatModel, prompt: &Prompt) -> Result<Reply> {
     }
 }
 
-async fn both_ways(model: &dyn ChatModel, prompt: &Prompt) -> [Result<Reply>; 2] {
+pub(super) async fn both_ways(model: &dyn ChatModel, prompt: &Prompt) -> [Result<Reply>; 2] {
     [model.complete(prompt).await, streamed(model, prompt).await]
 }
 

@@ -6,17 +6,13 @@ use axum::Router;
 use keepsake_models::{Embedder, Settings};
 use keepsake_tests::fake::Server;
 
-use super::{cosine, failure, owned, settings};
+use super::{cosine, failure, inherited, owned, settings};
 
 const DEFAULT: &str = "local:Xenova/all-MiniLM-L6-v2";
 
 /// The defaults, with the developer's own cache folder and hub mirror.
 fn local(more: &[(&str, &str)]) -> Settings {
-    let inherited = ["KEEPSAKE_MODEL_DIR", "HF_ENDPOINT"].map(String::from).into_iter();
-    settings(
-        inherited.filter_map(|name| Some((name.clone(), std::env::var(name).ok()?))).collect(),
-        more,
-    )
+    settings(inherited(&["KEEPSAKE_MODEL_DIR", "HF_ENDPOINT"]), more)
 }
 
 async fn default_embedder() -> Arc<dyn Embedder> {

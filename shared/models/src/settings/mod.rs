@@ -75,7 +75,7 @@ pub struct Settings {
     #[arg(long, env = "KEEPSAKE_EMBEDDING_DIMENSIONS", value_name = "COUNT")]
     pub embedding_dimensions: Option<NonZeroUsize>,
 
-    /// The server of a remote embedder [default: the provider's own]
+    /// The server of an openai: embedder; usually ends in /v1 [default: OpenAI's own]
     #[arg(long, env = "KEEPSAKE_EMBEDDING_BASE_URL", hide_env_values = true, value_name = "URL")]
     pub embedding_base_url: Option<String>,
 
@@ -187,4 +187,30 @@ fn base_url(text: &str, setting: &str) -> crate::Result<Url> {
 
 fn invalid(setting: &str, rule: &str) -> crate::Error {
     crate::Error::unavailable(format!("{setting} {rule}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A test may not change its own environment, so this one runs itself in another.
+    #[test]
+    fn an_empty_variable_counts_as_unset() {
+        const MARK: &str = "KEEPSAKE_TEST_EMPTY_VARIABLES";
+        let command = Settings::augment_args(Command::new("models"));
+        if std::env::var_os(MARK).is_some() {
+            let matches = command.try_get_matches_from(["models"]).unwrap();
+            let settings = Settings::from_arg_matches(&matches).unwrap();
+            assert_eq!(format!("{settings:?}"), format!("{:?}", Settings::default()));
+            return;
+        }
+        let variables = command.get_arguments().filter_map(Arg::get_env).map(|name| (name, ""));
+        let output = std::process::Command::new(std::env::current_exe().unwrap())
+            .arg("an_empty_variable_counts_as_unset")
+            .envs(variables)
+            .env(MARK, "1")
+            .output();
+        let report = String::from_utf8(output.unwrap().stdout).unwrap();
+        assert!(report.contains("ok. 1 passed"), "{report}");
+    }
 }

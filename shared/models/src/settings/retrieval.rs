@@ -3,7 +3,6 @@
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use reqwest::Url;
 use reqwest::header::HeaderMap;
 
 use super::{OPENAI_URL, Secret, Settings, base_url, invalid};
@@ -53,7 +52,7 @@ impl Settings {
                 Arc::new(load.await.map_err(|error| error.about(RERANK_MODEL))?)
             }
             Some(("voyage", model)) => {
-                let endpoint = self.voyage_endpoint(None, "rerank")?;
+                let endpoint = self.voyage_endpoint("rerank")?;
                 Arc::new(VoyageReranker { endpoint, model: model.to_owned() })
             }
             _ => {
@@ -102,11 +101,9 @@ impl Settings {
                 &format!("is {asked}, but the model is {model}@{named}"),
             ));
         }
-        let base =
-            self.embedding_base_url.as_deref().map(|it| base_url(it, BASE_URL)).transpose()?;
         let (provider, endpoint) = match dialect {
-            Dialect::Voyage => ("voyage", self.voyage_endpoint(base, "embeddings")?),
-            Dialect::OpenAi => ("openai", self.openai_endpoint(base)?),
+            Dialect::Voyage => ("voyage", self.voyage_endpoint("embeddings")?),
+            Dialect::OpenAi => ("openai", self.openai_endpoint()?),
         };
         let size = dimensions.map(|size| format!("@{size}")).unwrap_or_default();
         Ok(Arc::new(RemoteEmbedder {
@@ -124,26 +121,27 @@ impl Settings {
         }))
     }
 
-    fn voyage_endpoint(&self, base: Option<Url>, path: &str) -> Result<Endpoint> {
+    fn voyage_endpoint(&self, path: &str) -> Result<Endpoint> {
         let key = Secret::checked(&self.voyage_api_key, "VOYAGE_API_KEY")?;
         let key =
             key.ok_or_else(|| invalid("VOYAGE_API_KEY", "must be set for a voyage: model"))?;
-        let own = match &self.voyage_base_url {
+        let base = match &self.voyage_base_url {
             Some(url) => url,
             None if key.starts_with("al-") => "https://ai.mongodb.com/v1",
             None => "https://api.voyageai.com/v1",
         };
-        let url = http::join(&base.unwrap_or(base_url(own, "VOYAGE_BASE_URL")?), path);
+        let url = http::join(&base_url(base, "VOYAGE_BASE_URL")?, path);
         Endpoint::new(url, Some(key), HeaderMap::new(), self.embedding_timeout)
     }
 
-    fn openai_endpoint(&self, base: Option<Url>) -> Result<Endpoint> {
+    fn openai_endpoint(&self) -> Result<Endpoint> {
         let key = Secret::checked(&self.embedding_api_key, "KEEPSAKE_EMBEDDING_API_KEY")?;
+        let base = self.embedding_base_url.as_deref();
         if base.is_none() && key.is_none() {
             let rule = "or KEEPSAKE_EMBEDDING_API_KEY must be set for an openai: model";
             return Err(invalid(BASE_URL, rule));
         }
-        let url = http::join(&base.unwrap_or(base_url(OPENAI_URL, BASE_URL)?), "embeddings");
+        let url = http::join(&base_url(base.unwrap_or(OPENAI_URL), BASE_URL)?, "embeddings");
         Endpoint::new(url, key, HeaderMap::new(), self.embedding_timeout)
     }
 
