@@ -1,1 +1,44 @@
-//! The Keepsake command line.
+//! The Keepsake command line: one module for each command, and the `client` that they share.
+
+mod chat;
+mod client;
+mod dev;
+mod migrate;
+mod verify;
+
+use anyhow::Result;
+use tokio_util::sync::CancellationToken;
+
+/// Long-term memory for AI chat and agents.
+#[derive(clap::Parser)]
+#[command(name = "keepsake", version)]
+pub enum Command {
+    /// Run all of Keepsake on this machine, installing what it needs
+    Dev(Box<dev::Args>),
+    /// Check that a running server remembers, recalls and forgets
+    Verify(verify::Args),
+    /// Chat in the terminal
+    Chat(chat::Args),
+    /// Bring a database's schema up to date
+    Migrate(migrate::Args),
+}
+
+impl Command {
+    /// Runs the command. SIGINT and SIGTERM cancel `stop`, which every command must heed.
+    pub async fn run(self, stop: CancellationToken) -> Result<()> {
+        match self {
+            Self::Dev(args) => dev::run(*args, stop).await,
+            Self::Verify(args) => verify::run(args, stop).await,
+            Self::Chat(args) => stop.run_until_cancelled(chat::run(args)).await.unwrap_or(Ok(())),
+            Self::Migrate(args) => interruptible(&stop, migrate::run(args)).await,
+        }
+    }
+}
+
+/// Runs work that may be dropped at any point, and fails if it is.
+async fn interruptible<T>(
+    stop: &CancellationToken,
+    work: impl Future<Output = Result<T>>,
+) -> Result<T> {
+    stop.run_until_cancelled(work).await.unwrap_or_else(|| anyhow::bail!("interrupted"))
+}

@@ -42,9 +42,4 @@ impl DataDir {
     pub fn keep_secret(&self, name: &str, make: impl FnOnce() -> String) -> Result<String> {
         files::keep_secret(&self.path.join(name), make)
     }
-
-    /// Replaces the file `name` with one that only this user can read.
-    pub fn write(&self, name: &str, text: &str) -> Result<()> {
-        files::write_private(&self.path.join(name), text)
-    }
 }

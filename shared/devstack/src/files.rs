@@ -21,7 +21,7 @@ pub fn open_private(path: &Path) -> Result<File> {
 }
 
 /// Replaces a private file, whole or not at all.
-pub fn write_private(path: &Path, text: &str) -> Result<()> {
+fn write_private(path: &Path, text: &str) -> Result<()> {
     let draft = path.with_extension("new");
     let mut file = open_private(&draft)?;
     file.set_len(0)?;

@@ -1,0 +1,107 @@
+//! `keepsake chat`: a chat in the terminal.
+
+use std::io::{IsTerminal, Write, stdin, stdout};
+
+use anyhow::{Result, bail};
+use keepsake_contract::time::from_wire;
+use keepsake_contract::v1::chat_stream_response::Event;
+use keepsake_contract::v1::{ChatRequest, Item};
+use tokio::io::{AsyncBufReadExt, BufReader};
+use uuid::Uuid;
+
+use crate::client::{Client, Server, answer, plain, printable};
+
+const HELP: &str =
+    "/new starts a new session, /recalled shows what the last reply drew on, /quit ends.";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Whose memory to use
+    #[arg(long, default_value = "me", value_name = "ID")]
+    user: String,
+    /// A session to continue [default: a new one]
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+    /// The system prompt [default: the gateway's]
+    #[arg(long, value_name = "TEXT")]
+    system: Option<String>,
+    /// Show what was recalled after every reply
+    #[arg(long)]
+    show_recalled: bool,
+    #[command(flatten)]
+    server: Server,
+}
+
+pub async fn run(args: Args) -> Result<()> {
+    let mut client = args.server.connect().await?;
+    let new_session = || Uuid::now_v7().to_string();
+    let mut chat = ChatRequest {
+        user_id: args.user,
+        session_id: args.session.unwrap_or_else(new_session),
+        system: args.system.unwrap_or_default(),
+        ..ChatRequest::default()
+    };
+    let interactive = stdin().is_terminal();
+    if interactive {
+        eprintln!("Chatting as {:?}. {HELP}", chat.user_id);
+    }
+
+    let mut lines = BufReader::new(tokio::io::stdin()).lines();
+    let mut recalled = Vec::new();
+    loop {
+        if interactive {
+            eprint!("\n> ");
+        }
+        let Some(line) = lines.next_line().await? else { return Ok(()) };
+        match line.trim() {
+            "" => {}
+            "/quit" => return Ok(()),
+            "/help" => eprintln!("{HELP}"),
+            "/new" => chat.session_id = new_session(),
+            "/recalled" => show(&recalled)?,
+            _ => match reply(&mut client, ChatRequest { message: line, ..chat.clone() }).await {
+                Ok(items) => {
+                    recalled = items;
+                    if args.show_recalled {
+                        show(&recalled)?;
+                    }
+                }
+                Err(error) if interactive => eprintln!("{error}"),
+                Err(error) => return Err(error),
+            },
+        }
+    }
+}
+
+/// Prints the reply as it arrives, and gives what was recalled for it.
+async fn reply(client: &mut Client, request: ChatRequest) -> Result<Vec<Item>> {
+    let mut events = answer(client.chat_stream(request).await)?;
+    while let Some(message) = events.message().await.map_err(plain)? {
+        match message.event {
+            Some(Event::Delta(text)) => {
+                write!(stdout(), "{}", printable(&text))?;
+                stdout().flush()?;
+            }
+            Some(Event::Done(response)) => {
+                writeln!(stdout(), "{}", if response.truncated { " [cut short]" } else { "" })?;
+                return Ok(response.items);
+            }
+            None => {}
+        }
+    }
+    bail!("the reply ended early")
+}
+
+fn show(items: &[Item]) -> Result<()> {
+    if items.is_empty() {
+        writeln!(stdout(), "  (nothing was recalled)")?;
+    }
+    for item in items {
+        let day = from_wire(item.time).unwrap_or_default().format("%F");
+        let text = if item.quote.is_empty() { &item.text } else { &item.quote };
+        let text = printable(text).replace('\n', " ");
+        let mark = if item.outdated { " (outdated)" } else { "" };
+        writeln!(stdout(), "  {:.2}  {day}  {:<7} {text}{mark}", item.score, item.kind)?;
+    }
+    Ok(())
+}

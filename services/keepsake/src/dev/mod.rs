@@ -1,0 +1,105 @@
+//! `keepsake dev`: both services in one process, over servers that it installs and runs.
+
+mod banner;
+mod servers;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use chat_gateway::Gateway;
+use clap::Arg;
+use keepsake_devstack::DataDir;
+use memory_writer::Writer;
+use tokio_util::sync::CancellationToken;
+
+use banner::Banner;
+use servers::Servers;
+
+/// Holds, in the data folder, the key that `dev` made.
+pub const KEY_FILE: &str = "api-key";
+
+#[derive(clap::Args)]
+pub struct DataFolder {
+    /// The data folder of `dev` [default: keepsake in the user's data folder]
+    #[arg(long, env = "KEEPSAKE_DATA_DIR", value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+}
+
+impl DataFolder {
+    pub fn path(&self) -> Result<PathBuf> {
+        self.data_dir.clone().map_or_else(DataDir::default_path, Ok)
+    }
+}
+
+#[derive(clap::Args)]
+#[command(mut_args(adapt))]
+pub struct Args {
+    #[command(flatten)]
+    data: DataFolder,
+    /// Chat with no account: run this GGUF file, or OWNER/NAME[:QUANTISATION] from the model hub,
+    /// in llama.cpp
+    #[arg(long, env = "KEEPSAKE_LOCAL_LLM", value_name = "MODEL")]
+    local_llm: Option<String>,
+    #[command(flatten)]
+    gateway: chat_gateway::Settings,
+    #[command(flatten)]
+    writer: memory_writer::Settings,
+    #[command(flatten)]
+    store: keepsake_store::Settings,
+    #[command(flatten)]
+    models: keepsake_models::Settings,
+}
+
+/// Takes over the services' options that join the parts. Above all, `dev` must never touch a
+/// database that the environment names for something else.
+fn adapt(arg: Arg) -> Arg {
+    let refuse = |url: &str| url.is_empty().then(String::new).ok_or("dev runs its own servers");
+    match arg.get_id().as_str() {
+        "database_url" | "redis_url" => {
+            arg.env(None).hide(true).required(false).default_value("").value_parser(refuse)
+        }
+        "writer_url" => arg.env(None).hide(true),
+        "writer_addr" => arg.default_value("127.0.0.1:0"),
+        _ => arg,
+    }
+}
+
+pub async fn run(mut args: Args, stop: CancellationToken) -> Result<()> {
+    let dir = DataDir::open(&args.data.path()?)?;
+    let Some(servers) = stop.run_until_cancelled(Servers::start(&dir, &mut args)).await else {
+        return Ok(());
+    };
+    let mut servers = servers?;
+    let outcome = tokio::select! {
+        outcome = serve(&dir, args, stop) => outcome,
+        failure = servers.failure() => Err(failure),
+    };
+    outcome.and(servers.stop().await)
+}
+
+async fn serve(dir: &DataDir, args: Args, stop: CancellationToken) -> Result<()> {
+    let Some(started) = stop.run_until_cancelled(start(dir, args)).await else { return Ok(()) };
+    let (gateway, writer) = started?;
+    // The writer stops last, since calls that are draining may wait for their jobs.
+    let drained = CancellationToken::new();
+    let gateway = async { gateway.serve(stop).await.inspect(|()| drained.cancel()) };
+    tokio::try_join!(gateway, writer.serve(drained.clone())).map(drop)
+}
+
+async fn start(dir: &DataDir, args: Args) -> Result<(Gateway, Writer)> {
+    let Args { mut gateway, writer, store, models, .. } = args;
+    let own_key = match gateway.api_key.as_deref() {
+        None | Some("") => Some(dir.keep_secret(KEY_FILE, keepsake_store::new_api_key)?),
+        Some(_) => None,
+    };
+    gateway.api_key = own_key.clone().or(gateway.api_key);
+    let has_model = models.chat_model()?.is_some();
+
+    let writer = Writer::start(writer, store.clone(), models.clone()).await?;
+    gateway.writer_url = format!("http://{}", writer.addr()).parse()?;
+    let gateway = Gateway::start(gateway, store, models).await?;
+
+    let (grpc, http) = (gateway.grpc_addr(), gateway.http_addr());
+    println!("{}", Banner { grpc, http, data: dir.path(), own_key: own_key.as_deref(), has_model });
+    Ok((gateway, writer))
+}
