@@ -1,3 +1,4 @@
 //! The end-to-end tests, in one binary so that they link once.
 
+mod chat;
 mod providers;
