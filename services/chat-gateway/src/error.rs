@@ -10,6 +10,12 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Clone, Debug)]
 pub struct Error(pub Fault);
 
+/// For a call that hangs: all else that it waits for has a shorter deadline than the database.
+pub fn overdue() -> Error {
+    let fault = Reason::StoreUnavailable.because("the database did not answer in time");
+    Error(fault.retry_after(Duration::from_secs(1)))
+}
+
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
         Self(fault)

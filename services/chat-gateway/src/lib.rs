@@ -15,13 +15,14 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use anyhow::Context;
-use axum::serve::ListenerExt;
+use axum_server::tls_rustls::RustlsConfig;
 use keepsake_contract::v1::chat_gateway_server::SERVICE_NAME;
 use keepsake_models::ChatModel;
-use keepsake_runtime::{grpc, shutdown};
+use keepsake_runtime::{grpc, shutdown, tls};
 use keepsake_store::Store;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
+use tonic::transport::ServerTlsConfig;
 use tonic_health::ServingStatus;
 
 use api::Admission;
@@ -43,6 +44,7 @@ pub struct Gateway {
     app: Arc<App>,
     grpc: (TcpListener, SocketAddr),
     http: (TcpListener, SocketAddr),
+    tls: Option<(ServerTlsConfig, RustlsConfig)>,
 }
 
 impl Gateway {
@@ -53,6 +55,15 @@ impl Gateway {
         models: keepsake_models::Settings,
     ) -> anyhow::Result<Self> {
         let model = models.chat_model()?;
+        let tls = match (&settings.tls_cert, &settings.tls_key) {
+            (Some(certificate), Some(key)) => Some((
+                ServerTlsConfig::new().identity(tls::identity(certificate, key)?),
+                RustlsConfig::from_pem_file(certificate, key)
+                    .await
+                    .context("KEEPSAKE_TLS_CERT or KEEPSAKE_TLS_KEY")?,
+            )),
+            _ => None,
+        };
         let store = Store::open(&store).await?;
         if let Some(key) = settings.api_key.as_deref().filter(|key| !key.is_empty()) {
             store.adopt_key("default", key).await?;
@@ -69,6 +80,7 @@ impl Gateway {
             grpc: bind(app.settings.grpc_addr, "KEEPSAKE_GRPC_ADDR").await?,
             http: bind(app.settings.http_addr, "KEEPSAKE_HTTP_ADDR").await?,
             app: Arc::new(app),
+            tls,
         })
     }
 
@@ -82,7 +94,7 @@ impl Gateway {
 
     /// Serves until `stop`, then lets open calls finish.
     pub async fn serve(self, stop: CancellationToken) -> anyhow::Result<()> {
-        let Self { app, grpc, http } = self;
+        let Self { app, grpc, http, tls } = self;
         let (routes, health) =
             grpc::standard_routes(keepsake_contract::DESCRIPTOR_SET, SERVICE_NAME);
         let set_health = async |status| {
@@ -93,17 +105,16 @@ impl Gateway {
         set_health(ServingStatus::Serving).await;
         tracing::info!(grpc = %grpc.1, http = %http.1, "listening");
 
-        let grpc = grpc::serve(api::grpc::routes(&app, routes), grpc.0, None, stop.clone());
-        let listener = http.0.tap_io(|connection| drop(connection.set_nodelay(true)));
-        let http = axum::serve(listener, api::http::routes(&app))
-            .with_graceful_shutdown(stop.clone().cancelled_owned());
+        let (grpc_tls, http_tls) = tls.unzip();
+        let grpc = grpc::serve(api::grpc::routes(&app, routes), grpc.0, grpc_tls, stop.clone());
+        let http = api::listen::serve_http(api::http::routes(&app), http.0, http_tls, &stop);
         let servers = async {
             let unready = async {
                 stop.cancelled().await;
                 set_health(ServingStatus::NotServing).await;
                 Ok(())
             };
-            tokio::try_join!(unready, grpc, async { Ok(http.await?) })
+            tokio::try_join!(unready, grpc, http)
         };
         let served = shutdown::drain(stop.clone(), app.settings.gateway_drain, servers);
         app.writers.while_connected(served).await.transpose().map(drop)

@@ -1,7 +1,8 @@
 //! The gateway's own options.
 
 use std::net::SocketAddr;
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::value_parser;
@@ -56,6 +57,27 @@ pub struct Settings {
     /// The most calls that one project may have open, on each gateway
     #[arg(long, env = "KEEPSAKE_PROJECT_CONCURRENCY", default_value = "4096")]
     pub project_concurrency: NonZeroU32,
+    /// How many of a project's calls are worked on at once; those that wait on a model do not count
+    #[arg(long, env = "KEEPSAKE_PROJECT_WORKERS", default_value = "32")]
+    pub project_workers: NonZeroUsize,
+    /// How long a call may take, beside its waits for the model and for jobs
+    #[arg(long, env = "KEEPSAKE_CALL_TIMEOUT", default_value = "60s", value_parser = parse_duration)]
+    pub call_timeout: Duration,
+    /// Serves gRPC and HTTP over TLS with this certificate chain, in PEM
+    #[arg(long, env = "KEEPSAKE_TLS_CERT", requires = "tls_key")]
+    pub tls_cert: Option<PathBuf>,
+    /// That certificate's key
+    #[arg(long, env = "KEEPSAKE_TLS_KEY", requires = "tls_cert")]
+    pub tls_key: Option<PathBuf>,
+    /// The authority of the writers' certificates, for an https:// writer URL
+    #[arg(long, env = "KEEPSAKE_WRITER_CA", requires = "writer_client_cert")]
+    pub writer_ca: Option<PathBuf>,
+    /// The certificate that this gateway shows to writers
+    #[arg(long, env = "KEEPSAKE_WRITER_CLIENT_CERT", requires = "writer_client_key")]
+    pub writer_client_cert: Option<PathBuf>,
+    /// That certificate's key
+    #[arg(long, env = "KEEPSAKE_WRITER_CLIENT_KEY", requires = "writer_ca")]
+    pub writer_client_key: Option<PathBuf>,
     /// How long open calls get to finish on shutdown
     #[arg(long, env = "KEEPSAKE_GATEWAY_DRAIN", default_value = "20s", value_parser = parse_duration)]
     pub gateway_drain: Duration,

@@ -8,6 +8,7 @@ use keepsake_contract::Reason;
 use keepsake_contract::v1::memory_writer_client::MemoryWriterClient;
 use keepsake_contract::v1::stream_jobs_request::Message;
 use keepsake_contract::v1::{JobNotice, JobProgress, StreamJobsRequest, Use, UseBatch};
+use keepsake_runtime::tls;
 use keepsake_store::jobs::Job;
 use keepsake_store::{Owner, Store, Write};
 use parking_lot::Mutex;
@@ -15,13 +16,15 @@ use tokio::sync::{broadcast, mpsc};
 use tokio::time::{Instant, sleep, timeout};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::metadata::AsciiMetadataValue;
-use tonic::transport::Endpoint;
+use tonic::transport::{ClientTlsConfig, Endpoint};
 use uuid::Uuid;
 
 use crate::Settings;
-use crate::error::Result;
+use crate::api::gate;
+use crate::error::{Result, overdue};
 
 const QUEUED_MESSAGES: usize = 1024;
+const LOOKUP_DEADLINE: Duration = Duration::from_secs(30);
 const USES_A_BATCH: usize = 5000;
 const USES_SENT_EVERY: Duration = Duration::from_secs(1);
 
@@ -38,10 +41,23 @@ pub struct Writers {
 
 impl Writers {
     pub async fn new(settings: &Settings, store: &Store) -> anyhow::Result<Self> {
-        let endpoint = Endpoint::from(settings.writer_url.clone())
+        let mut endpoint = Endpoint::from(settings.writer_url.clone())
             .connect_timeout(Duration::from_secs(2))
             .http2_keep_alive_interval(Duration::from_secs(5))
             .keep_alive_timeout(Duration::from_secs(5));
+        let Settings { writer_ca, writer_client_cert, writer_client_key, writer_url, .. } =
+            settings;
+        anyhow::ensure!(
+            (writer_url.scheme_str() == Some("https")) == writer_ca.is_some()
+                && writer_url.scheme().is_some(),
+            "KEEPSAKE_WRITER_URL must start with https:// if KEEPSAKE_WRITER_CA is set, and else with http://"
+        );
+        if let (Some(ca), Some(certificate), Some(key)) =
+            (writer_ca, writer_client_cert, writer_client_key)
+        {
+            let mutual = ClientTlsConfig::new().ca_certificate(tls::authority(ca)?);
+            endpoint = endpoint.tls_config(mutual.identity(tls::identity(certificate, key)?))?;
+        }
         Ok(Self {
             store: store.clone(),
             endpoint,
@@ -82,11 +98,13 @@ impl Writers {
         ids: &[Uuid],
         patience: Duration,
     ) -> Result<Vec<Job>> {
+        gate::step_aside();
         let (mut ended, deadline) = (self.ended.subscribe(), Instant::now() + patience);
         // Another writer than ours may run a job, so the rows are polled too.
         let mut poll = Duration::from_millis(20);
         loop {
-            let jobs = self.store.jobs(owner.project, Some(&owner.user), ids).await?;
+            let jobs = self.store.jobs(owner.project, Some(&owner.user), ids);
+            let jobs = timeout(LOOKUP_DEADLINE, jobs).await.map_err(|_| overdue())??;
             if let Some(dead) = jobs.iter().find(|job| job.state == "dead") {
                 return Err(Reason::JobDead.because(describe(dead)).into());
             }

@@ -3,7 +3,9 @@
 mod chat;
 mod client;
 mod dev;
+mod keys;
 mod migrate;
+mod project;
 mod verify;
 
 use anyhow::Result;
@@ -19,6 +21,10 @@ pub enum Command {
     Verify(verify::Args),
     /// Chat in the terminal
     Chat(chat::Args),
+    /// Manage a project's API keys
+    Keys(keys::Args),
+    /// Make a project, and print an admin key for it
+    Project(project::Args),
     /// Bring a database's schema up to date
     Migrate(migrate::Args),
 }
@@ -30,6 +36,8 @@ impl Command {
             Self::Dev(args) => dev::run(*args, stop).await,
             Self::Verify(args) => verify::run(args, stop).await,
             Self::Chat(args) => stop.run_until_cancelled(chat::run(args)).await.unwrap_or(Ok(())),
+            Self::Keys(args) => interruptible(&stop, keys::run(args)).await,
+            Self::Project(args) => interruptible(&stop, project::run(args)).await,
             Self::Migrate(args) => interruptible(&stop, migrate::run(args)).await,
         }
     }

@@ -15,13 +15,15 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use anyhow::Context;
+use futures::FutureExt;
 use keepsake_contract::v1::memory_writer_server::SERVICE_NAME;
 use keepsake_models::ChatModel;
 use keepsake_runtime::embedders::Embedders;
-use keepsake_runtime::{grpc, shutdown};
+use keepsake_runtime::{grpc, shutdown, tls};
 use keepsake_store::Store;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
+use tonic::transport::ServerTlsConfig;
 
 use maintenance::Schedule;
 use runner::Runner;
@@ -39,6 +41,7 @@ pub struct Writer {
     runner: Arc<Runner>,
     schedule: Schedule,
     token: String,
+    tls: Option<ServerTlsConfig>,
     listener: TcpListener,
     addr: SocketAddr,
 }
@@ -51,6 +54,16 @@ impl Writer {
         models: keepsake_models::Settings,
     ) -> anyhow::Result<Self> {
         settings.decay.check()?;
+        let tls =
+            match (&settings.writer_tls_cert, &settings.writer_tls_key, &settings.writer_client_ca)
+            {
+                (Some(certificate), Some(key), Some(ca)) => Some(
+                    ServerTlsConfig::new()
+                        .identity(tls::identity(certificate, key)?)
+                        .client_ca_root(tls::authority(ca)?),
+                ),
+                _ => None,
+            };
         let model = models.extraction_model()?;
         let store = Store::open(&store).await?;
         let schedule = Schedule::new(&settings.maintenance_schedule, &store).await?;
@@ -64,7 +77,7 @@ impl Writer {
         })?;
         let addr = listener.local_addr()?;
         let runner = Runner::new(Workshop { settings, store, embedders, model });
-        Ok(Self { runner, schedule, token, listener, addr })
+        Ok(Self { runner, schedule, token, tls, listener, addr })
     }
 
     pub fn addr(&self) -> SocketAddr {
@@ -73,7 +86,7 @@ impl Writer {
 
     /// Works until `stop`, then hands back the jobs that do not finish in time.
     pub async fn serve(self, stop: CancellationToken) -> anyhow::Result<()> {
-        let Self { runner, schedule, token, listener, addr } = self;
+        let Self { runner, schedule, token, tls, listener, addr } = self;
         let (routes, health) =
             grpc::standard_routes(keepsake_contract::DESCRIPTOR_SET, SERVICE_NAME);
         let routes = routes.add_service(stream::service(runner.clone(), token, stop.clone()));
@@ -82,10 +95,9 @@ impl Writer {
         }
         tracing::info!(grpc = %addr, "listening");
 
-        let server = grpc::serve(routes, listener, None, stop.clone());
+        let server = grpc::serve(routes, listener, tls, stop.clone());
         let server = shutdown::drain(stop.clone(), runner.workshop.settings.writer_drain, server);
-        let (served, (), scheduled) = tokio::join!(server, runner.run(&stop), schedule.run(&stop));
-        served.transpose()?;
-        scheduled
+        let server = async { server.await.transpose() };
+        tokio::try_join!(server, runner.run(&stop).map(Ok), schedule.run(&stop)).map(drop)
     }
 }

@@ -63,7 +63,9 @@ impl Runner {
         stop: &CancellationToken,
     ) {
         while let Some(Ok(slot)) = stop.run_until_cancelled(slots.clone().acquire_owned()).await {
-            let claimed = self.workshop.store.claim(*lane, self.workshop.settings.job_lease).await;
+            let lease = self.workshop.settings.job_lease;
+            let claim = timeout(lease, self.workshop.store.claim(*lane, lease));
+            let claimed = claim.await.unwrap_or(Ok(None));
             if let Ok(Some(job)) = claimed {
                 let span = tracing::info_span!("job", kind = job.task.kind(), id = %job.id);
                 job.traceparent.iter().for_each(|parent| telemetry::follow(&span, parent));
@@ -101,7 +103,7 @@ impl Runner {
             if let Outcome::Retry { error, .. } | Outcome::Dead { error } = outcome {
                 tracing::warn!(%error, attempt = job.attempts, "the job failed");
             }
-            if let Err(error) = store.settle(&job, outcome).await {
+            if let Ok(Err(error)) = timeout(settings.job_lease, store.settle(&job, outcome)).await {
                 tracing::info!(%error, "the job's outcome was not recorded");
             }
         }
@@ -113,17 +115,18 @@ impl Runner {
         }
     }
 
-    /// Returns when the lease is lost.
+    /// Returns when the lease is lost, or has run out for want of a database.
     async fn keep_lease(&self, job: &Job) {
         let lease = self.workshop.settings.job_lease;
-        loop {
+        let renewed = async || loop {
             sleep(lease / 4).await;
-            if let Err(keepsake_store::Error::LeaseLost) =
-                self.workshop.store.renew(job, lease).await
-            {
-                return;
+            match self.workshop.store.renew(job, lease).await {
+                Ok(()) => return true,
+                Err(keepsake_store::Error::LeaseLost) => return false,
+                Err(_) => {}
             }
-        }
+        };
+        while timeout(2 * lease, renewed()).await == Ok(true) {}
     }
 
     fn report(&self, job: Uuid, progress: JobProgress) {

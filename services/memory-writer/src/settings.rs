@@ -1,6 +1,7 @@
 //! The writer's own options.
 
 use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::value_parser;
@@ -15,6 +16,15 @@ pub struct Settings {
     /// Where gateways reach this writer
     #[arg(long, env = "KEEPSAKE_WRITER_ADDR", default_value = "127.0.0.1:50052")]
     pub writer_addr: SocketAddr,
+    /// Serves over mutual TLS with this certificate chain, in PEM
+    #[arg(long, env = "KEEPSAKE_WRITER_TLS_CERT", requires = "writer_tls_key")]
+    pub writer_tls_cert: Option<PathBuf>,
+    /// That certificate's key
+    #[arg(long, env = "KEEPSAKE_WRITER_TLS_KEY", requires = "writer_client_ca")]
+    pub writer_tls_key: Option<PathBuf>,
+    /// The authority of the gateways' certificates
+    #[arg(long, env = "KEEPSAKE_WRITER_CLIENT_CA", requires = "writer_tls_cert")]
+    pub writer_client_ca: Option<PathBuf>,
     /// How many embedding jobs run at once
     #[arg(long, env = "KEEPSAKE_EMBED_JOBS", default_value_t = 4, value_parser = value_parser!(u16).range(1..))]
     pub embed_jobs: u16,

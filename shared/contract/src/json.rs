@@ -11,6 +11,7 @@ pub fn http_path(method: &MethodDescriptor) -> String {
 
 /// Refuses unknown fields, so that a misspelt one is not silently ignored.
 pub fn decode(descriptor: MessageDescriptor, json: &[u8]) -> Result<DynamicMessage, Fault> {
+    crate::size::check_json(json)?;
     let mut parser = serde_json::Deserializer::from_slice(json);
     let mut track = serde_path_to_error::Track::new();
     let tracked = serde_path_to_error::Deserializer::new(&mut parser, &mut track);

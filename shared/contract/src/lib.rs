@@ -3,6 +3,7 @@
 mod fault;
 pub mod json;
 mod rules;
+pub mod size;
 pub mod time;
 
 use std::sync::LazyLock;
@@ -17,9 +18,6 @@ pub use rules::{Needs, check, rules_of};
 pub mod v1 {
     tonic::include_proto!("keepsake.v1");
 }
-
-/// The largest request, over gRPC or HTTP.
-pub const MAX_REQUEST_BYTES: usize = 16 << 20;
 
 /// The encoded `FileDescriptorSet` of the contract.
 pub const DESCRIPTOR_SET: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptor.bin"));

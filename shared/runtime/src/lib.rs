@@ -4,6 +4,7 @@ pub mod embedders;
 pub mod grpc;
 pub mod shutdown;
 pub mod telemetry;
+pub mod tls;
 
 use std::process::ExitCode;
 

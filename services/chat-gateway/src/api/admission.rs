@@ -1,29 +1,41 @@
-//! Who is calling, and whether there is room for them. Decided before the body is read.
+//! Who is calling, and whether there is room for them. The key is checked before the body is read.
 
-use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::body::{Body, Bytes};
+use futures::StreamExt;
 use governor::clock::Clock;
 use governor::{DefaultDirectRateLimiter, Quota};
+use keepsake_contract::size::{MAX_REQUEST_BYTES, too_many_bytes};
 use keepsake_contract::v1::Access;
 use keepsake_contract::{Needs, Reason};
 use keepsake_store::keys::{self, Key};
 use keepsake_store::{Owner, Store};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::time::timeout;
 use uuid::Uuid;
 
+use super::gate::{self, Gate};
 use crate::Settings;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, overdue};
 
 /// How long a revoked key may go on working.
 const KEY_REMEMBERED_FOR: Duration = Duration::from_secs(2);
 
-/// An admitted caller. It holds one of its project's places until it is dropped.
+/// The bytes of all open requests together; one project may have three quarters of them.
+const OPEN_BYTES: usize = 4 * MAX_REQUEST_BYTES;
+/// The start of each request is not counted, so that large ones cannot lock out ordinary ones.
+const UNCOUNTED_BYTES: usize = 16 << 10;
+/// How many projects can be fully at work together.
+const PROJECTS_AT_WORK: usize = 4;
+
+/// An admitted caller. It holds a share of its project's limits until it is dropped.
 #[derive(Clone)]
 pub struct Caller {
     pub key: Arc<Key>,
-    _place: Arc<OwnedSemaphorePermit>,
+    limits: Arc<Limits>,
+    _held: Arc<[OwnedSemaphorePermit]>,
 }
 
 impl Caller {
@@ -56,55 +68,106 @@ impl Caller {
     }
 }
 
+/// One project's, on this gateway.
 struct Limits {
     rate: DefaultDirectRateLimiter,
     places: Arc<Semaphore>,
+    bytes: Arc<Semaphore>,
+    gate: Gate,
 }
 
 pub struct Admission {
+    settings: Settings,
     store: Store,
     keys: moka::future::Cache<[u8; 32], Option<Arc<Key>>>,
     limits: moka::sync::Cache<Uuid, Arc<Limits>>,
-    rate: NonZeroU32,
-    concurrency: NonZeroU32,
+    bytes: Arc<Semaphore>,
+    gate: Gate,
 }
 
 impl Admission {
     pub fn new(settings: &Settings, store: &Store) -> Self {
         Self {
+            settings: settings.clone(),
             store: store.clone(),
             keys: moka::future::Cache::builder()
                 .max_capacity(100_000)
                 .time_to_live(KEY_REMEMBERED_FOR)
                 .build(),
             limits: moka::sync::Cache::builder().time_to_idle(Duration::from_secs(3600)).build(),
-            rate: settings.project_rate,
-            concurrency: settings.project_concurrency,
+            bytes: Arc::new(Semaphore::new(OPEN_BYTES)),
+            gate: Gate::new(PROJECTS_AT_WORK * settings.project_workers.get()),
         }
     }
 
-    pub async fn admit(&self, headers: &http::HeaderMap) -> Result<Caller> {
-        let key = self.key(headers).await?;
+    /// Checks the key and the project's limits, then reads the body.
+    pub async fn admit(&self, headers: &http::HeaderMap, body: Body) -> Result<(Caller, Bytes)> {
+        let Settings { project_rate, project_concurrency, project_workers, call_timeout, .. } =
+            self.settings;
+        let key = timeout(call_timeout, self.key(headers)).await.map_err(|_| overdue())??;
         let limits = self.limits.get_with(key.project_id, || {
-            let rate = governor::RateLimiter::direct(Quota::per_second(self.rate));
             Arc::new(Limits {
-                rate,
-                places: Arc::new(Semaphore::new(self.concurrency.get() as usize)),
+                rate: governor::RateLimiter::direct(Quota::per_second(project_rate)),
+                places: Arc::new(Semaphore::new(project_concurrency.get() as usize)),
+                bytes: Arc::new(Semaphore::new(OPEN_BYTES / 4 * 3)),
+                gate: Gate::new(project_workers.get()),
             })
         });
         if let Err(refusal) = limits.rate.check() {
             let fault = Reason::RateLimited
-                .because(format!("the project may make {} calls a second", self.rate));
+                .because(format!("the project may make {project_rate} calls a second"));
             return Err(fault
                 .retry_after(refusal.wait_time_from(limits.rate.clock().now()))
                 .into());
         }
         let Ok(place) = limits.places.clone().try_acquire_owned() else {
             let fault = Reason::RateLimited
-                .because(format!("the project may have {} calls open", self.concurrency));
+                .because(format!("the project may have {project_concurrency} calls open"));
             return Err(fault.retry_after(Duration::from_millis(250)).into());
         };
-        Ok(Caller { key, _place: Arc::new(place) })
+
+        let mut held = vec![place];
+        let body = timeout(call_timeout, self.read(body, &limits, &mut held)).await;
+        let body =
+            body.map_err(|_| Reason::FieldInvalid.in_field("body", "did not arrive in time"))??;
+        Ok((Caller { key, limits, _held: held.into() }, body))
+    }
+
+    /// Runs a call in its project's turn.
+    pub async fn work<T>(
+        &self,
+        caller: &Caller,
+        call: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
+        gate::work([&caller.limits.gate, &self.gate], self.settings.call_timeout, call).await
+    }
+
+    async fn read(
+        &self,
+        body: Body,
+        limits: &Limits,
+        held: &mut Vec<OwnedSemaphorePermit>,
+    ) -> Result<Bytes> {
+        let (mut chunks, mut read, mut counted) =
+            (body.into_data_stream(), Vec::new(), UNCOUNTED_BYTES);
+        while let Some(chunk) = chunks.next().await {
+            let chunk = chunk.map_err(|_| Reason::FieldInvalid.in_field("body", "was cut off"))?;
+            let size = read.len() + chunk.len();
+            if size > MAX_REQUEST_BYTES {
+                return Err(too_many_bytes().into());
+            }
+            if size > counted {
+                let more = (size - counted).next_multiple_of(UNCOUNTED_BYTES);
+                for budget in [&limits.bytes, &self.bytes] {
+                    let full = Reason::Overloaded.because("too many large requests are open");
+                    let share = budget.clone().try_acquire_many_owned(more as u32);
+                    held.push(share.map_err(|_| full.retry_after(Duration::from_secs(1)))?);
+                }
+                counted += more;
+            }
+            read.extend_from_slice(&chunk);
+        }
+        Ok(read.into())
     }
 
     async fn key(&self, headers: &http::HeaderMap) -> Result<Arc<Key>> {

@@ -7,7 +7,7 @@ use axum::middleware::{self, Next};
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
 use keepsake_contract::v1::chat_gateway_server::{ChatGateway, ChatGatewayServer, SERVICE_NAME};
-use keepsake_contract::{MAX_REQUEST_BYTES, Reason, v1};
+use keepsake_contract::{Reason, size, v1};
 use keepsake_runtime::telemetry;
 use prost_reflect::ReflectMessage;
 use tonic::service::Routes;
@@ -22,34 +22,42 @@ use crate::error::Result;
 pub struct Service(Arc<App>);
 
 pub fn service(app: &Arc<App>) -> ChatGatewayServer<Service> {
-    ChatGatewayServer::new(Service(app.clone())).max_decoding_message_size(MAX_REQUEST_BYTES)
+    // Admission has checked the size.
+    ChatGatewayServer::new(Service(app.clone())).max_decoding_message_size(usize::MAX)
 }
 
 /// Adds the service to `open`, the routes that need no key.
 pub fn routes(app: &Arc<App>, open: Routes) -> Routes {
-    let admit =
-        async |State(app): State<Arc<App>>, mut request: axum::extract::Request, next: Next| {
-            match app.admission.admit(request.headers()).await {
-                Ok(caller) => request.extensions_mut().insert(caller),
-                Err(error) => return Status::from(error).into_http(),
-            };
-            let response = next.run(request).await;
-            // The only use of this code is tonic's, for a message above the limit.
-            match Status::from_header_map(response.headers()) {
-                Some(status) if status.code() == tonic::Code::OutOfRange => too_large().into_http(),
-                _ => response,
-            }
-        };
+    let admit = async |State(app): State<Arc<App>>, request: axum::extract::Request, next: Next| {
+        match admitted(&app, request).await {
+            Ok(request) => next.run(request).await,
+            Err(error) => Status::from(error).into_http(),
+        }
+    };
     let guarded = axum::Router::new()
         .route_service(&format!("/{SERVICE_NAME}/{{call}}"), service(app))
         .route_layer(middleware::from_fn_with_state(app.clone(), admit));
     open.into_axum_router().merge(guarded).into()
 }
 
-pub fn too_large() -> Status {
-    Reason::RequestTooLarge
-        .because(format!("a request may have {MAX_REQUEST_BYTES} bytes at most"))
-        .into()
+async fn admitted(app: &App, request: axum::extract::Request) -> Result<axum::extract::Request> {
+    /// A flag for compression, which is not offered, and the message's length.
+    const FRAME_HEADER: usize = 5;
+    let (mut head, body) = request.into_parts();
+    let (caller, body) = app.admission.admit(&head.headers, body).await?;
+    let name = head.uri.path().rsplit('/').next();
+    let method =
+        keepsake_contract::gateway_service().methods().find(|method| Some(method.name()) == name);
+    if let (Some(method), Some((&[_, a, b, c, d], message))) =
+        (method, body.split_first_chunk::<FRAME_HEADER>())
+    {
+        if u32::from_be_bytes([a, b, c, d]) as usize != message.len() {
+            return Err(Reason::FieldInvalid.in_field("body", "must be one whole message").into());
+        }
+        size::check_protobuf(&method.input(), message)?;
+    }
+    head.extensions.insert(caller);
+    Ok(axum::extract::Request::from_parts(head, body.into()))
 }
 
 impl Service {
@@ -70,7 +78,8 @@ impl Service {
         if let Some(parent) = metadata.get("traceparent").and_then(|value| value.to_str().ok()) {
             telemetry::follow(&span, parent);
         }
-        Ok(Response::new(call(&self.0, caller, message).instrument(span).await?))
+        let call = self.0.admission.work(caller, Box::pin(call(&self.0, caller, message)));
+        Ok(Response::new(call.instrument(span).await?))
     }
 }
 

@@ -11,7 +11,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use futures::StreamExt;
 use http::{StatusCode, header};
-use keepsake_contract::{MAX_REQUEST_BYTES, Reason, json};
+use keepsake_contract::{Reason, json};
 use prost::Message;
 use prost_reflect::{DynamicMessage, MessageDescriptor, MethodDescriptor};
 use serde_json::{Value, json};
@@ -45,9 +45,7 @@ async fn transcode(
     request: Request,
 ) -> Result<Response, Status> {
     let (head, body) = request.into_parts();
-    let caller = app.admission.admit(&head.headers).await?;
-    let body =
-        axum::body::to_bytes(body, MAX_REQUEST_BYTES).await.map_err(|_| grpc::too_large())?;
+    let (caller, body) = app.admission.admit(&head.headers, body).await?;
     let mut request = tonic::Request::new(json::decode(method.input(), &body)?);
     request.extensions_mut().insert(caller);
     if let Some(parent) =

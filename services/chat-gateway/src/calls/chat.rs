@@ -18,8 +18,8 @@ use super::exchange::{Answered, Exchange, Opened};
 use super::recall::{DEFAULT_LIMIT, Template, items};
 use super::wire;
 use crate::App;
-use crate::api::Caller;
-use crate::error::{Error, Result};
+use crate::api::{Caller, gate};
+use crate::error::{Error, Result, overdue};
 
 /// A chat that is ready for the model.
 struct Prepared {
@@ -159,10 +159,17 @@ impl App {
             items: items(searched.found, limit, request.explain),
             ..ChatResponse::default()
         };
+        gate::step_aside();
         Ok(Start::Ask(prompt, Box::new(Prepared { exchange, recalled, response })))
     }
 
     async fn finish(&self, prepared: Prepared, reply: Reply) -> Result<ChatResponse> {
+        let stored =
+            tokio::time::timeout(self.settings.call_timeout, self.store_reply(prepared, reply));
+        stored.await.map_err(|_| overdue())?
+    }
+
+    async fn store_reply(&self, prepared: Prepared, reply: Reply) -> Result<ChatResponse> {
         let Prepared { exchange, recalled, response } = prepared;
         let Reply { text, stop, usage } = reply;
         self.store

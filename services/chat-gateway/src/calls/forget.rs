@@ -9,7 +9,7 @@ use uuid::Uuid;
 use super::paging::Page;
 use super::wire;
 use crate::App;
-use crate::api::Caller;
+use crate::api::{Caller, gate};
 use crate::error::Result;
 
 impl App {
@@ -52,6 +52,8 @@ impl App {
                 .in_field("name", "is not the name of this key's project")
                 .into());
         }
+        // It takes as long as the project is large.
+        gate::step_aside();
         let (mut users, mut counts, mut cache_purge_pending) = (0, Counts::default(), false);
         let mut owners = self.store.owners(caller.project(), None).await?;
         while !owners.is_empty() {
