@@ -2,6 +2,7 @@
 
 mod chat;
 mod keys;
+mod manual;
 mod overload;
 mod providers;
 mod tls;

@@ -1,0 +1,7 @@
+//! Benchmarks, on the end-to-end harness. They print figures; `docs/benchmarks.md` has the commands.
+
+mod corpus;
+mod maintenance;
+mod measure;
+mod overload;
+mod recall;
