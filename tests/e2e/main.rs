@@ -1,8 +1,20 @@
 //! The end-to-end tests, in one binary so that they link once.
 
+#![allow(clippy::unwrap_used, reason = "helpers of tests fail by panicking too")]
+
 mod chat;
+mod cli;
+mod contract;
+mod decay;
+#[cfg(target_os = "linux")]
+mod dev;
+mod erasure;
+mod forming;
+mod isolation;
+mod jobs;
 mod keys;
 mod manual;
 mod overload;
 mod providers;
+mod recall;
 mod tls;

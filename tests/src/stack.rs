@@ -12,7 +12,7 @@ use tokio::sync::MutexGuard;
 
 use crate::database::{self, Database, Server};
 use crate::fake::FakeChat;
-use crate::{Api, Proxy, Service, Setup, new_dir, program};
+use crate::{Api, Proxy, Service, Setup, eventually, new_dir, program};
 
 const LISTENING: &str = r#""message":"listening""#;
 
@@ -165,6 +165,12 @@ impl Stack {
     pub async fn count(&self, rows: &str) -> u64 {
         let counted = self.sql(&format!("SELECT count(*) FROM {rows}")).await;
         counted[0]["count"].as_u64().expect("a count is a number")
+    }
+
+    /// Waits until no job is running or due.
+    pub async fn settle(&self) {
+        let open = "jobs WHERE state = 'running' OR state = 'queued' AND (run_at <= now() OR attempts > 0)";
+        eventually("the jobs are done", async || self.count(open).await == 0).await;
     }
 
     /// The server, to stop or restart. Needs [`Setup::own_postgres`].
