@@ -90,7 +90,12 @@ async fn recent_turns_are_cached_for_a_time_and_rebuilt_when_missing() {
     let stack = Stack::start().await;
     stack.model.chat.answer_with(|_| "Noted.");
     stack.chat("ada", "one", "First").await;
-    stack.chat("ada", "other", "Elsewhere").await;
+    // Writing to the cache is allowed to fail.
+    let cached = async || {
+        stack.chat("ada", "other", "Elsewhere").await;
+        stack.redis_command::<u32>(&["DBSIZE"]).await > 0
+    };
+    eventually("something is cached", cached).await;
     stack.chat("ada", "one", "Second").await;
     assert_eq!(history(&stack), ["First", "Noted."]);
 

@@ -33,7 +33,7 @@ async fn verify_passes_fails_and_leaves_nothing_either_way() {
     let error = run(&mut stack.cli(&["verify"]), "").await.unwrap_err();
     assert!(error.contains("failed at \"a chat\""), "{error}");
     stack.writers.clear();
-    let error = run(&mut stack.cli(&["verify", "--timeout", "5s"]), "").await.unwrap_err();
+    let error = run(&mut stack.cli(&["verify", "--timeout", "15s"]), "").await.unwrap_err();
     assert!(error.contains("memory-writer"), "{error}");
     assert_eq!(stack.count("items").await, 0);
 

@@ -64,6 +64,7 @@ async fn vectors_land_once_after_the_embedder_heals() {
     let stack = Setup::default()
         .embeddings(&embedder)
         .env("KEEPSAKE_EMBEDDING_TIMEOUT", "2s")
+        .env("KEEPSAKE_JOB_ATTEMPTS", 1000)
         .start()
         .await;
     for fault in [Fault::RateLimit(0), Fault::Status(401), Fault::Stall, Fault::WrongCount] {

@@ -33,8 +33,7 @@ pub async fn run(args: Args, stop: CancellationToken) -> Result<()> {
     let client = interruptible(&stop, args.server.connect()).await?;
     let trial =
         Trial { client, user: format!("verify-{}", Uuid::new_v4()), patience: args.timeout };
-    interruptible(&stop, trial.check("a turn is stored", trial.store())).await?;
-    // From here the user is erased whatever happens.
+    // The user is erased whatever happens.
     let checked = interruptible(&stop, trial.check_memory()).await;
     let erased = trial.check("the user is erased", trial.forget()).await;
     checked.and(erased)?;
@@ -50,6 +49,7 @@ struct Trial {
 
 impl Trial {
     async fn check_memory(&self) -> Result<()> {
+        self.check("a turn is stored", self.capture("first", FACT, false, true)).await?;
         self.check("it is found by keyword at once", self.find(KEYWORD)).await?;
         self.check("a memory-writer embeds it", self.capture("first", FACT, true, true)).await?;
         self.check("it is found by meaning", self.find(QUESTION)).await?;
@@ -72,12 +72,8 @@ impl Trial {
     }
 
     async fn within<T>(&self, claim: &str, step: impl Future<Output = Result<T>>) -> Result<T> {
-        let outcome = timeout(self.patience, step).await.context("no answer within --timeout");
+        let outcome = timeout(self.patience, step).await.ok().context("no answer within --timeout");
         outcome.flatten().with_context(|| format!("failed at \"{claim}\""))
-    }
-
-    async fn store(&self) -> Result<()> {
-        self.capture("first", FACT, false, true).await.map(drop)
     }
 
     /// Gives the id of the extraction job. A repeat for the same session stores nothing more.
