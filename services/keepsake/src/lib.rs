@@ -3,6 +3,7 @@
 mod chat;
 mod client;
 mod dev;
+mod fit;
 mod keys;
 mod migrate;
 mod project;
@@ -25,6 +26,8 @@ pub enum Command {
     Keys(keys::Args),
     /// Make a project, and print an admin key for it
     Project(project::Args),
+    /// Fit the ranker's weights to labelled questions, and measure recall
+    Fit(Box<fit::Args>),
     /// Bring a database's schema up to date
     Migrate(migrate::Args),
 }
@@ -38,6 +41,7 @@ impl Command {
             Self::Chat(args) => stop.run_until_cancelled(chat::run(args)).await.unwrap_or(Ok(())),
             Self::Keys(args) => interruptible(&stop, keys::run(args)).await,
             Self::Project(args) => interruptible(&stop, project::run(args)).await,
+            Self::Fit(args) => interruptible(&stop, fit::run(*args)).await,
             Self::Migrate(args) => interruptible(&stop, migrate::run(args)).await,
         }
     }

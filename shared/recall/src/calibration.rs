@@ -43,7 +43,7 @@ pub struct Calibration {
 impl Default for Calibration {
     /// That of MiniLM-L6, the default embedder.
     fn default() -> Self {
-        Self { unrelated: 0.04, related: 0.42 }
+        Self { unrelated: 0.04, related: 0.41 }
     }
 }
 

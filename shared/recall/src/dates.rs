@@ -24,6 +24,12 @@ impl Period {
         (other.first - self.last).max(self.first - other.last).num_days().max(0)
     }
 
+    /// 1 for the same days, less as the lengths differ, and 0 without an overlap.
+    pub fn likeness(self, other: Self) -> f32 {
+        let (a, b) = (self.days() as f32, other.days() as f32);
+        f32::from(self.gap(other) == 0) * (a.min(b) / a.max(b)).powf(0.25)
+    }
+
     fn from_days(first: NaiveDate, days: u64) -> Option<Self> {
         Some(Self { first, last: first.checked_add_days(Days::new(days - 1))? })
     }
@@ -34,9 +40,9 @@ impl Period {
     }
 }
 
-/// The periods that `text` names when it is said on `today`. A date without a year gives both its
-/// last and its next occurrence, and 5/8/2024 gives both its readings.
-pub fn periods(text: &str, today: NaiveDate) -> Vec<Period> {
+/// The periods that `text` names when it is said on `today`, and the words that name them. A date
+/// without a year gives its last and its next occurrence, and 5/8/2024 gives both its readings.
+pub fn read(text: &str, today: NaiveDate) -> (Vec<Period>, String) {
     let text = text.to_lowercase();
     let words: Vec<&str> = text
         .split(|c: char| !c.is_ascii_alphanumeric() && !c.is_lowercase() && !"-/.".contains(c))
@@ -45,7 +51,7 @@ pub fn periods(text: &str, today: NaiveDate) -> Vec<Period> {
         .filter(|word| !["", "the", "of"].contains(word))
         .collect();
     let mut found: Vec<Period> = Vec::new();
-    let (mut at, mut last_end) = (0, 0);
+    let (mut at, mut last_end, mut naming) = (0, 0, Vec::new());
     while at < words.len() {
         let before = at.checked_sub(1).map_or("", |before| words[before]);
         let rest = &words[at..];
@@ -57,7 +63,9 @@ pub fn periods(text: &str, today: NaiveDate) -> Vec<Period> {
             continue;
         };
         let joins = at == last_end + 1 && ["to", "until", "through"].contains(&before)
-            || at == last_end + 1 && before == "and" && words[..at].contains(&"between");
+            || at == last_end + 1
+                && before == "and"
+                && words[at.saturating_sub(5)..at].contains(&"between");
         if let Some(period) = named.first_mut() {
             let start = found.iter().rev().take(2).find(|start| start.first <= period.first);
             match start {
@@ -67,10 +75,11 @@ pub fn periods(text: &str, today: NaiveDate) -> Vec<Period> {
             }
         }
         found.extend(named);
+        naming.extend_from_slice(&rest[..used]);
         at += used;
         last_end = at;
     }
-    found
+    (found, naming.join(" "))
 }
 
 /// A period counted from today at the start of `words`, and how many words name it.

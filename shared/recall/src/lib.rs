@@ -24,5 +24,7 @@ pub use index::{Index, Statistics};
 pub use item::{Chunk, Item, Kind, Memory, MemoryType, Origin, Passage, Role, Turn};
 pub use passages::passages;
 pub use query::{Found, Hit, Query, Source};
+pub use rank::fit::{Example, fit};
+pub use rank::rephrase::text_to_embed;
 pub use rank::weights::Weights;
 pub use search::search;

@@ -24,16 +24,12 @@ pub fn passages(item: &Item) -> Vec<(Range<usize>, String)> {
         .collect()
 }
 
-/// What every passage of the item is read with: its speaker, or its place in a document.
+/// A chunk's place in its document, which is embedded and searched with each of its passages.
+/// A turn gets no speaker's name: the name would outweigh what a short turn says.
 pub(crate) fn heading(item: &Item) -> String {
-    let heading = match &item.kind {
-        Kind::Turn(turn) => turn.speaker.clone(),
-        Kind::Memory(_) => String::new(),
-        Kind::Chunk(chunk) => {
-            let parts = [&chunk.title].into_iter().chain(&chunk.headings).chain([&chunk.context]);
-            parts.filter(|part| !part.is_empty()).cloned().collect::<Vec<_>>().join(" > ")
-        }
-    };
+    let Kind::Chunk(chunk) = &item.kind else { return String::new() };
+    let parts = [&chunk.title].into_iter().chain(&chunk.headings).chain([&chunk.context]);
+    let heading = parts.filter(|part| !part.is_empty()).cloned().collect::<Vec<_>>().join(" > ");
     if heading.is_empty() { heading } else { format!("{}: ", clip(&heading, HEADING_CAPACITY)) }
 }
 

@@ -14,7 +14,8 @@ use crate::{Calibration, Filter, Index, Item, Weights};
 #[derive(Clone, Copy)]
 pub struct Source<'a> {
     pub index: &'a Index,
-    /// The query's unit vector. Without it the search goes by keywords.
+    /// The unit vector of the query's [`text_to_embed`](crate::text_to_embed).
+    /// Without it the search goes by keywords.
     pub vector: Option<&'a [f32]>,
     pub calibration: &'a Calibration,
 }
@@ -27,6 +28,7 @@ pub struct Query {
     pub limit: usize,
     /// Search what was known and true at this time.
     pub as_of: Option<DateTime<Utc>>,
+    /// Drops lower scores. At 0 nothing is dropped, not even for an off-topic query.
     pub min_score: Option<f32>,
     pub filter: Filter,
     /// Memories to put first, whatever they score and even beyond `limit`.

@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::rank::Ranking;
-use crate::rank::signals::Candidate;
-use crate::text::tokens;
+use crate::rank::signals::Values;
+use crate::rank::{Place, Ranking};
+use crate::text::{is_question, tokens};
 use crate::{Found, Hit, Index, Item, Query, Role, Source};
 
 /// A turn of at most this many tokens seldom makes sense without the one before.
@@ -58,18 +58,18 @@ pub fn search(sources: &[Source], query: &Query) -> Found {
 /// a turn said goes just above that turn, unless it is already higher.
 fn ranked(sources: &[Source], query: &Query) -> Vec<Hit> {
     let ranking = Ranking::new(sources, query);
-    let mut scored: Vec<_> = (ranking.candidates(query.limit).into_iter())
-        .map(|candidate| (query.weights.sum(&candidate.values), candidate))
+    let mut scored: Vec<_> = (ranking.candidates().into_iter())
+        .map(|(place, values)| (query.weights.sum(&values), place, values))
         .collect();
-    scored.sort_by(|(a, first), (b, second)| {
+    scored.sort_by(|(a, first, _), (b, second, _)| {
         b.total_cmp(a).then_with(|| second.item().order().cmp(&first.item().order()))
     });
     let (mut hits, mut counted) = (Vec::new(), 0);
-    for (_, candidate) in scored {
+    for (_, place, values) in &scored {
         if counted >= query.limit {
             break;
         }
-        let hit = scored_hit(&candidate, query);
+        let hit = scored_hit(*place, values, query);
         if query.min_score.is_some_and(|floor| hit.score < floor) {
             break;
         }
@@ -90,21 +90,21 @@ fn ranked(sources: &[Source], query: &Query) -> Vec<Hit> {
     hits
 }
 
-fn scored_hit(candidate: &Candidate, query: &Query) -> Hit {
-    let scan = candidate.scan;
+fn scored_hit(place: Place, values: &Values, query: &Query) -> Hit {
+    let scan = place.scan;
     let quoting = |slot: usize| {
         let mut hit = hit(scan.index, scan.index.item(slot), query, "neighbour");
         // A memory is quoted whole.
-        if let Some(row) = scan.best_passage(slot).filter(|_| hit.item.memory().is_none()) {
-            hit.quote = scan.index.rows[row].range();
+        if let Some((row, _)) = scan.best_passage(slot).filter(|_| hit.item.memory().is_none()) {
+            hit.quote = row.range();
         }
         hit
     };
-    let (score, signals) = query.weights.explain(&candidate.values);
-    let neighbour = needed_neighbour(scan.index, candidate.item())
+    let (score, signals) = query.weights.explain(values);
+    let neighbour = needed_neighbour(scan.index, place.item())
         .filter(|&slot| scan.items[slot].is_some())
         .map(|slot| Box::new(quoting(slot)));
-    Hit { score, signals, neighbour, ..quoting(candidate.slot) }
+    Hit { score, signals, neighbour, ..quoting(place.slot) }
 }
 
 /// A hit that is marked if it is outdated.
@@ -120,7 +120,7 @@ fn hit(index: &Index, item: &Item, query: &Query, reason: &'static str) -> Hit {
 /// A question needs its answer. An answer, a reply or a short turn needs the turn before.
 fn needed_neighbour(index: &Index, item: &Item) -> Option<usize> {
     let (turns, at) = index.session(item)?;
-    let asks = |item: &Item| item.text.trim_end().ends_with(['?', '？', '؟']);
+    let asks = |item: &Item| is_question(&item.text);
     let before = at.checked_sub(1).map(|at| turns[at] as usize).filter(|&slot| {
         item.turn().is_some_and(|turn| turn.role != Role::User)
             || asks(index.item(slot))

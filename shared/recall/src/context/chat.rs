@@ -51,6 +51,6 @@ fn stands_alone(message: &str) -> bool {
     match lexemes.len() {
         0 => false,
         1..=3 if continues || cues.has(Cues::POINTER) => false,
-        _ => cues.has(Cues::FIRST_PERSON) || tokens(message) > 6,
+        _ => cues.has(Cues::SELF) || tokens(message) > 6,
     }
 }

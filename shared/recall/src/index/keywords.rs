@@ -4,8 +4,10 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::vocabulary::Vocabulary;
 use crate::text::english::Cues;
-use crate::text::words::{analyse, words};
+use crate::text::words::words;
+use crate::text::{is_question, sentences};
 
 /// A lexeme's hash.
 pub type Term = u64;
@@ -14,17 +16,32 @@ pub fn term(lexeme: &str) -> Term {
     FxBuildHasher.hash_one(lexeme)
 }
 
-/// A passage's slot, above four bits that count the lexeme in it.
+/// A passage's slot, above two flags and three bits that count the lexeme in it.
 #[derive(Clone, Copy)]
 pub struct Posting(u32);
 
+const COUNT: u32 = 7;
+const STATED: u32 = 8;
+const ASKED: u32 = 16;
+const ROW_SHIFT: u32 = 5;
+
 impl Posting {
     pub fn row(self) -> usize {
-        (self.0 >> 4) as usize
+        (self.0 >> ROW_SHIFT) as usize
     }
 
     pub fn count(self) -> f32 {
-        (self.0 & 15) as f32
+        (self.0 & COUNT) as f32
+    }
+
+    /// The lexeme occurs outside a question.
+    pub fn is_stated(self) -> bool {
+        self.0 & STATED != 0
+    }
+
+    /// The lexeme occurs in a question.
+    pub fn is_asked(self) -> bool {
+        self.0 & ASKED != 0
     }
 }
 
@@ -33,47 +50,61 @@ impl Posting {
 pub struct Wording {
     /// Lexemes, repeats included.
     pub length: u16,
+    /// Words of the second person.
+    pub yous: u8,
     pub cues: Cues,
 }
 
 #[derive(Default)]
 pub struct Keywords {
     postings: FxHashMap<Term, Vec<Posting>>,
-    /// The analysis of each word seen that has at most one lexeme, by the word's hash. Stemming
-    /// every word anew would take most of the time of building an index.
-    analysed: FxHashMap<u64, (Option<Term>, Cues)>,
+    vocabulary: Vocabulary,
     posting_bytes: usize,
 }
 
 impl Keywords {
+    /// Takes a passage's heading and its text.
     pub fn add(&mut self, row: usize, texts: [&str; 2]) -> Wording {
-        let mut length = 0u16;
-        let mut cues = Cues::default();
-        let Self { postings, analysed, posting_bytes } = self;
-        for word in texts.into_iter().flat_map(words) {
-            cues.add(terms_of(word, analysed, |term| {
-                length = length.saturating_add(1);
-                let list = postings.entry(term).or_default();
+        let mut wording = Wording::default();
+        for text in texts {
+            if !is_question(text) {
+                self.add_words(row, text, STATED, &mut wording);
+                continue;
+            }
+            for sentence in sentences(text).into_iter().map(|range| &text[range]) {
+                let flag = if is_question(sentence) { ASKED } else { STATED };
+                self.add_words(row, sentence, flag, &mut wording);
+            }
+        }
+        wording
+    }
+
+    fn add_words(&mut self, row: usize, text: &str, flag: u32, wording: &mut Wording) {
+        for word in words(text) {
+            let cues = self.vocabulary.learn(word, |term| {
+                wording.length = wording.length.saturating_add(1);
+                let list = self.postings.entry(term).or_default();
                 match list.last_mut() {
-                    Some(last) if last.row() == row => last.0 += u32::from(last.0 & 15 < 15),
+                    Some(last) if last.row() == row => {
+                        last.0 = (last.0 | flag) + u32::from(last.0 & COUNT < COUNT);
+                    }
                     _ => {
                         let before = list.capacity();
                         list.reserve_exact(super::growth(list.len(), before));
-                        list.push(Posting((row as u32) << 4 | 1));
-                        *posting_bytes += (list.capacity() - before) * size_of::<Posting>();
+                        list.push(Posting((row as u32) << ROW_SHIFT | flag | 1));
+                        self.posting_bytes += (list.capacity() - before) * size_of::<Posting>();
                     }
                 }
-            }));
+            });
+            wording.cues.add(cues);
+            wording.yous = wording.yous.saturating_add(cues.has(Cues::YOU).into());
         }
-        Wording { length, cues }
     }
 
     /// Takes the texts that `add` was given.
     pub fn remove(&mut self, row: usize, texts: [&str; 2]) {
         let mut terms = Vec::new();
-        for word in texts.into_iter().flat_map(words) {
-            terms_of(word, &mut self.analysed, |term| terms.push(term));
-        }
+        texts.into_iter().for_each(|text| self.read(text, |term| terms.push(term)));
         terms.sort_unstable();
         terms.dedup();
         for term in terms {
@@ -88,11 +119,16 @@ impl Keywords {
         }
     }
 
+    /// Gives the terms of `text`, in order.
+    pub fn read(&self, text: &str, mut each: impl FnMut(Term)) {
+        words(text).for_each(|word| self.vocabulary.read(word, &mut each));
+    }
+
     /// The first and last lexemes of a name.
     pub fn name(&mut self, name: &str) -> Option<[Term; 2]> {
         let mut ends = None;
         for word in words(name) {
-            terms_of(word, &mut self.analysed, |term| ends.get_or_insert([term; 2])[1] = term);
+            self.vocabulary.learn(word, |term| ends.get_or_insert([term; 2])[1] = term);
         }
         ends
     }
@@ -101,26 +137,12 @@ impl Keywords {
         self.postings.get(&term).map_or(&[], Vec::as_slice)
     }
 
-    pub fn bytes(&self) -> usize {
-        self.posting_bytes + super::map_bytes(&self.postings) + super::map_bytes(&self.analysed)
+    /// The terms that are probably other forms of `lexeme`.
+    pub fn variants(&self, lexeme: &str) -> impl Iterator<Item = Term> {
+        self.vocabulary.variants(lexeme).map(term)
     }
-}
 
-fn terms_of(
-    word: &str,
-    analysed: &mut FxHashMap<u64, (Option<Term>, Cues)>,
-    mut each: impl FnMut(Term),
-) -> Cues {
-    let key = term(word);
-    if let Some(&(term, cues)) = analysed.get(&key) {
-        term.into_iter().for_each(each);
-        return cues;
+    pub fn bytes(&self) -> usize {
+        self.posting_bytes + super::map_bytes(&self.postings) + self.vocabulary.bytes()
     }
-    let mut lexemes = Vec::new();
-    let cues = analyse(word, &mut lexemes);
-    lexemes.iter().for_each(|lexeme| each(term(lexeme)));
-    if lexemes.len() <= 1 {
-        analysed.insert(key, (lexemes.first().map(|lexeme| term(lexeme)), cues));
-    }
-    cues
 }

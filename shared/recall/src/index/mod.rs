@@ -3,6 +3,7 @@
 mod history;
 pub(crate) mod keywords;
 pub(crate) mod vector;
+mod vocabulary;
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -14,7 +15,7 @@ use uuid::Uuid;
 use self::keywords::{Keywords, Term, Wording, term};
 use self::vector::Vector;
 use crate::passages::{heading, passages};
-use crate::{Item, Kind};
+use crate::{Item, Kind, Role};
 
 #[derive(Default)]
 pub struct Index {
@@ -74,7 +75,7 @@ impl Index {
         self.remove(item.id);
         item.text.shrink_to_fit();
         let slot = self.entries.vacant_key() as u32;
-        let heading = searchable_heading(&item);
+        let heading = heading(&item);
         let rows = take_passages(&mut item).into_iter().map(|(range, vector)| {
             let texts = [heading.as_str(), &item.text[range.clone()]];
             let wording = self.keywords.add(self.rows.vacant_key(), texts);
@@ -84,7 +85,9 @@ impl Index {
             self.rows.insert(Row { entry: slot, range, wording, vector }) as u32
         });
         let rows = rows.collect();
-        let speaker = item.turn().and_then(|turn| self.keywords.name(&turn.speaker));
+        // A tool's name ("weather") is a subject, not someone whom a question can be about.
+        let spoken = item.turn().filter(|turn| turn.role != Role::Tool);
+        let speaker = spoken.and_then(|turn| self.keywords.name(&turn.speaker));
         for &term in speaker.iter().flatten() {
             *self.speakers.entry(term).or_default() += 1;
         }
@@ -104,7 +107,7 @@ impl Index {
         for &term in entry.speaker.iter().flatten() {
             self.speakers.entry(term).and_modify(|turns| *turns -= 1);
         }
-        let heading = searchable_heading(&entry.item);
+        let heading = heading(&entry.item);
         for &key in &entry.rows {
             let row = self.rows.remove(key as usize);
             self.total_length -= usize::from(row.wording.length);
@@ -200,11 +203,6 @@ fn take_passages(item: &mut Item) -> Vec<(Range<usize>, Vector)> {
         return passages(item).into_iter().map(|(range, _)| (range, Vector::default())).collect();
     }
     embedded.into_iter().map(|p| (p.range, Vector::from_halves(&p.vector))).collect()
-}
-
-/// A speaker's name is a signal of its own, not a keyword of everything that they say.
-fn searchable_heading(item: &Item) -> String {
-    if item.turn().is_some() { String::new() } else { heading(item) }
 }
 
 /// The room to add to a list before a push. Doubling would leave up to half of it empty.

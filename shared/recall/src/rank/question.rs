@@ -3,101 +3,181 @@
 use chrono::NaiveDate;
 use rustc_hash::FxHashSet;
 
-use crate::dates::{Period, periods};
+use crate::dates::{self, Period};
 use crate::index::keywords::{Term, term};
-use crate::text::english::Cues;
+use crate::text::english::{Cues, Wanted};
+use crate::text::lexemes;
 use crate::text::words::{analyse, is_identifier, words};
-use crate::{Query, Source};
+use crate::{Index, Query, Source};
 
-/// A set of a question's keywords, a bit for each.
-pub type Mask = u64;
+/// A set of a question's keywords, a bit for each. A long query keeps its rarest ones.
+pub type Mask = u32;
 
 const MOST_PERIODS: usize = 8;
+/// Passages without any keyword, assumed beside the real ones: a few tell nothing of rarity.
+const UNSEEN_PASSAGES: usize = 20;
 
 pub struct Keyword {
     pub term: Term,
+    /// Other forms of the word in the sources, which count half.
+    pub variants: Vec<Term>,
     /// Its share of the question's inverse document frequency.
     pub weight: f32,
+    /// Its place among the question's distinct lexemes.
+    pub position: usize,
+    /// For an identifier, how nearly it points to one passage; otherwise 0.
+    pub uniqueness: f32,
 }
 
 pub struct Question {
+    /// Those that occur in the sources.
     pub keywords: Vec<Keyword>,
-    /// The keywords that are the whole of an identifier.
+    /// The keywords that are identifiers.
     pub identifiers: Mask,
     /// The keywords that name a speaker.
     pub speakers: Mask,
+    /// How many lexemes say what it is about, rather than when or who.
+    pub subjects: usize,
     pub periods: Vec<Period>,
     pub cues: Cues,
-    pub asks_when: bool,
+    pub wanted: Option<Wanted>,
     pub today: NaiveDate,
+    /// Passages in all the sources.
+    pub passages: usize,
     /// Lexemes in an average passage.
     pub mean_length: f32,
+}
+
+/// The part that a lexeme plays in a question.
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    Subject,
+    Identifier,
+    Date,
+    Speaker,
 }
 
 impl Question {
     /// Rarity is counted over all the sources together, so that their scores compare.
     pub fn new(sources: &[Source], query: &Query) -> Self {
-        let (mut lexemes, mut identifiers, mut cues) = (Vec::new(), Vec::new(), Cues::default());
-        for word in words(&query.text) {
-            cues.add(analyse(word, &mut lexemes));
-            identifiers.extend(lexemes.last().filter(|_| is_identifier(word)).map(|l| term(l)));
-        }
-        let mut seen = FxHashSet::default();
-        lexemes.retain(|lexeme| seen.insert(term(lexeme)));
+        let indexes: Vec<&Index> = sources.iter().map(|source| source.index).collect();
+        let total = |count: &dyn Fn(&Index) -> usize| indexes.iter().map(|i| count(i)).sum();
+        let today = query.now.with_timezone(&query.zone).date_naive();
+        let (mut periods, date_words) = dates::read(&query.text, today);
+        periods.truncate(MOST_PERIODS);
+        let (parts, cues) = read(&query.text, &date_words, &indexes);
+        let passages: usize = total(&Index::collection_size);
 
-        let indexes = || sources.iter().map(|source| source.index);
-        let passages: usize = indexes().map(|index| index.collection_size()).sum();
-        let is_speaker = |term| indexes().any(|index| index.has_speaker(term));
-        let mut total = 0.0;
-        let mut keywords = Vec::new();
-        for lexeme in &lexemes {
+        let (mut keywords, mut all) = (Vec::new(), 0.0);
+        for (position, (lexeme, part)) in parts.iter().enumerate() {
+            let forms = indexes.iter().flat_map(|index| index.keywords.variants(lexeme));
+            let mut variants: Vec<_> = forms.take_while(|_| *part == Part::Subject).collect();
+            variants.sort_unstable();
+            variants.dedup();
+            let forms = |index: &Index| {
+                let others = variants.iter().map(|&term| index.keywords.postings(term).len());
+                index.frequency(lexeme) + others.sum::<usize>()
+            };
+            let frequency: usize = total(&forms);
+            let size = passages.max(frequency) + UNSEEN_PASSAGES;
+            let rarity = (size as f32 / (frequency as f32 + 0.5)).ln().powf(1.25);
+            // Dates and speakers have signals of their own. As keywords they mislead: "Ana" is
+            // what others call Ana, and "yesterday" was said on another day.
+            let (weight, counted) = match part {
+                Part::Date => (0.1 * rarity, 0.3 * rarity),
+                Part::Speaker => (0.3, 0.3),
+                Part::Subject | Part::Identifier => (rarity, rarity),
+            };
+            all += counted;
             let term = term(lexeme);
-            let frequency: usize = indexes().map(|index| index.frequency(lexeme)).sum();
-            let rarity = ((passages.max(frequency) + 1) as f32 / (frequency as f32 + 0.5)).ln();
-            let weight = if is_speaker(term) { 0.1 * rarity.min(3.0) } else { rarity };
-            total += weight;
-            if frequency > 0 || is_speaker(term) {
-                keywords.push(Keyword { term, weight });
+            if frequency > 0 || has_speaker(&indexes, term) {
+                let uniqueness =
+                    f32::from(*part == Part::Identifier) / (frequency.max(1) as f32).sqrt();
+                keywords.push(Keyword { term, variants, weight, position, uniqueness });
             }
         }
         keywords.sort_by(|a, b| b.weight.total_cmp(&a.weight));
         keywords.truncate(Mask::BITS as usize);
-        keywords.iter_mut().for_each(|keyword| keyword.weight /= total);
+        keywords.iter_mut().for_each(|keyword| keyword.weight /= all);
 
-        let mask = |wanted: &dyn Fn(Term) -> bool| {
-            let bits = keywords.iter().enumerate();
-            bits.map(|(bit, keyword)| Mask::from(wanted(keyword.term)) << bit).sum()
+        let mask = |wanted: &dyn Fn(&Keyword) -> bool| {
+            keywords.iter().zip(0..).map(|(keyword, bit)| Mask::from(wanted(keyword)) << bit).sum()
         };
-        let today = query.now.with_timezone(&query.zone).date_naive();
-        let mut periods = periods(&query.text, today);
-        periods.truncate(MOST_PERIODS);
-        let rows: usize = indexes().map(|index| index.passage_count()).sum();
-        let length: usize = indexes().map(|index| index.total_length).sum();
-        let text = query.text.to_lowercase();
+        let is_subject = |part: &Part| matches!(part, Part::Subject | Part::Identifier);
+        let (length, rows) = (total(&|index| index.total_length), total(&Index::passage_count));
         Self {
-            identifiers: mask(&|term| identifiers.contains(&term)),
-            speakers: mask(&is_speaker),
+            identifiers: mask(&|keyword| keyword.uniqueness > 0.0),
+            speakers: mask(&|keyword| has_speaker(&indexes, keyword.term)),
             keywords,
+            subjects: parts.iter().filter(|(_, part)| is_subject(part)).count(),
             periods,
             cues,
-            asks_when: ["when ", "how long"].iter().any(|opening| text.starts_with(opening)),
+            wanted: Wanted::by(&query.text),
             today,
+            passages,
             mean_length: length.max(1) as f32 / rows.max(1) as f32,
         }
     }
 
-    /// The share of the question's weight that these keywords carry.
-    pub fn coverage(&self, mut mask: Mask) -> f32 {
-        let mut total = 0.0;
-        while mask != 0 {
-            total += self.keywords[mask.trailing_zeros() as usize].weight;
+    pub fn each(&self, mut mask: Mask) -> impl Iterator<Item = &Keyword> {
+        std::iter::from_fn(move || {
+            let keyword = self.keywords.get(mask.trailing_zeros() as usize)?;
             mask &= mask - 1;
-        }
-        total
+            Some(keyword)
+        })
     }
 
-    pub fn names(&self, speaker: [Term; 2]) -> bool {
-        let mut keywords = self.keywords.iter().enumerate();
-        self.speakers != 0 && keywords.any(|(_, keyword)| speaker.contains(&keyword.term))
+    /// The share of the question's weight that these keywords carry.
+    pub fn coverage(&self, mask: Mask) -> f32 {
+        self.each(mask).fold(0.0, |total, keyword| total + keyword.weight)
     }
+
+    pub fn names(&self, speaker: Option<[Term; 2]>) -> bool {
+        speaker.is_some_and(|name| self.each(self.speakers).any(|key| name.contains(&key.term)))
+    }
+
+    /// 1 within a period that the question names. Things are told for days after they happen,
+    /// and seldom long before.
+    pub fn nearness(&self, day: NaiveDate) -> f32 {
+        let nearness = |period: &Period| match period.gap(Period::day(day)) {
+            60.. => 0.0,
+            gap => (-gap as f32 / if day > period.last { 7.0 } else { 2.0 }).exp(),
+        };
+        self.periods.iter().map(nearness).fold(0.0, f32::max)
+    }
+}
+
+/// The distinct lexemes of `text` with their parts, and its cues.
+fn read(text: &str, date_words: &str, indexes: &[&Index]) -> (Vec<(String, Part)>, Cues) {
+    let dates: FxHashSet<_> = lexemes(date_words).into_iter().collect();
+    let (mut parts, mut cues, mut seen) = (Vec::new(), Cues::default(), FxHashSet::default());
+    for word in words(text) {
+        let mut found = Vec::new();
+        cues.add(analyse(word, &mut found));
+        let whole = found.len();
+        for (lexeme, count) in found.into_iter().zip(1..) {
+            let part = if dates.contains(&lexeme) {
+                Part::Date
+            } else if is_speakers_name(word, &lexeme, indexes) {
+                Part::Speaker
+            } else if count == whole && is_identifier(word) {
+                Part::Identifier
+            } else {
+                Part::Subject
+            };
+            if seen.insert(term(&lexeme)) {
+                parts.push((lexeme, part));
+            }
+        }
+    }
+    (parts, cues)
+}
+
+/// Only a capital tells Bill from the bill.
+pub fn is_speakers_name(word: &str, lexeme: &str, indexes: &[&Index]) -> bool {
+    word.starts_with(char::is_uppercase) && has_speaker(indexes, term(lexeme))
+}
+
+fn has_speaker(indexes: &[&Index], term: Term) -> bool {
+    indexes.iter().any(|index| index.has_speaker(term))
 }

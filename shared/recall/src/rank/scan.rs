@@ -1,84 +1,148 @@
 //! The first pass: how well every item of one source matches, by meaning and by keyword.
 
+use chrono::Offset;
 use rustc_hash::FxHashSet;
 
-use super::question::{Mask, Question};
+use super::question::{Keyword, Mask, Question};
 use crate::index::vector::Vector;
-use crate::{Index, Query, Source};
+use crate::index::{Entry, Row};
+use crate::text::english::Cues;
+use crate::{Index, Query, Role, Source};
 
 /// BM25's saturation and length normalisation.
 const K1: f32 = 0.9;
-const B: f32 = 0.4;
+const B: f32 = 0.3;
 
 #[derive(Clone, Copy, Default)]
 pub struct Match {
-    /// The calibrated cosine; for a passage without one, a guess from its keywords.
+    /// The calibrated cosine, from 0; for a passage without one, a guess from its keywords.
     pub meaning: f32,
     /// BM25, where 1 is every keyword once in a passage of average length.
     pub keyword: f32,
-    pub keywords: Mask,
+    /// The keywords that occur, not counting their variants.
+    pub exact: Mask,
+    /// The keywords that occur in any form, outside a question and in one.
+    pub stated: Mask,
+    pub asked: Mask,
+    /// For an item: how far it comes from whom the question is about, and from the time named.
+    pub speaker: f32,
+    pub time: f32,
+}
+
+impl Match {
+    pub fn keywords(&self) -> Mask {
+        self.stated | self.asked
+    }
 }
 
 pub struct Scan<'a> {
     pub index: &'a Index,
-    pub query: &'a Query,
     /// By row.
     pub passages: Vec<Match>,
     /// The best of each item's passages, by slot; `None` for an item that the query rules out.
     pub items: Vec<Option<Match>>,
+    /// The highest `meaning` and `keyword` among the items.
+    pub best: (f32, f32),
 }
 
 impl<'a> Scan<'a> {
-    pub fn new(source: &Source<'a>, query: &'a Query, question: &Question) -> Self {
+    pub fn new(source: &Source<'a>, query: &Query, question: &Question) -> Self {
         let index = source.index;
         let mut passages = vec![Match::default(); index.rows.capacity()];
-        for (bit, keyword) in question.keywords.iter().enumerate() {
-            for posting in index.keywords.postings(keyword.term) {
-                let length = f32::from(index.rows[posting.row()].wording.length);
-                let damping = K1 * (1.0 - B + B * length / question.mean_length);
-                let passage = &mut passages[posting.row()];
-                passage.keyword +=
-                    keyword.weight * posting.count() * (K1 + 1.0) / (posting.count() + damping);
-                passage.keywords |= 1 << bit;
-            }
+        let mut counts = vec![0.0; passages.len()];
+        for (keyword, bit) in question.keywords.iter().zip(0..) {
+            match_keyword(index, question, (keyword, 1 << bit), &mut passages, &mut counts);
         }
-
-        let mut items = vec![None; index.entries.capacity()];
-        let excluded: FxHashSet<_> = query.exclude.iter().collect();
-        for (slot, entry) in &index.entries {
-            let item = &entry.item;
-            if query.filter.admits(item)
-                && query.moment().includes(item)
-                && !excluded.contains(&item.id)
-            {
-                items[slot] = Some(Match::default());
-            }
-        }
-
+        let mut items = admit(index, query, question);
+        let mut best = (0f32, 0f32);
         let vector = Vector::new(source.vector.unwrap_or_default());
         for (key, row) in &index.rows {
             let Some(item) = &mut items[row.entry as usize] else { continue };
             let passage = &mut passages[key];
             passage.meaning = match vector.cosine(&row.vector) {
-                Some(cosine) => source.calibration.scale(cosine),
-                None => passage.keyword,
+                Some(cosine) => source.calibration.scale(cosine).max(0.0),
+                None => passage.keyword.sqrt(),
             };
             item.meaning = item.meaning.max(passage.meaning);
             item.keyword = item.keyword.max(passage.keyword);
-            item.keywords |= passage.keywords;
+            item.exact |= passage.exact;
+            item.stated |= passage.stated;
+            item.asked |= passage.asked;
+            best = (best.0.max(passage.meaning), best.1.max(passage.keyword));
         }
-        Self { index, query, passages, items }
+        Self { index, passages, items, best }
     }
 
-    /// The items that the query admits, by slot.
-    pub fn matches(&self) -> impl Iterator<Item = (usize, Match)> {
-        self.items.iter().enumerate().filter_map(|(slot, item)| Some((slot, (*item)?)))
+    /// The passage of an item that matches best, and how; `None` for a blank item.
+    pub fn best_passage(&self, slot: usize) -> Option<(&'a Row, &Match)> {
+        let strength = |passage: &Match| passage.meaning + passage.keyword;
+        let rows = self.index.rows_of(slot).map(|(key, row)| (row, &self.passages[key]));
+        rows.reduce(|best, next| if strength(next.1) > strength(best.1) { next } else { best })
     }
+}
 
-    /// The row of the item that matches best.
-    pub fn best_passage(&self, slot: usize) -> Option<usize> {
-        let strength = |key: usize| self.passages[key].meaning + self.passages[key].keyword;
-        let keys = self.index.rows_of(slot).map(|(key, _)| key);
-        keys.reduce(|best, key| if strength(key) > strength(best) { key } else { best })
+/// Adds one keyword's BM25 to the passages that hold it. `counts` is left as it came: all zero.
+fn match_keyword(
+    index: &Index,
+    question: &Question,
+    (keyword, bit): (&Keyword, Mask),
+    passages: &mut [Match],
+    counts: &mut [f32],
+) {
+    let forms = || [&keyword.term].into_iter().chain(&keyword.variants);
+    for &term in forms() {
+        let is_exact = term == keyword.term;
+        for posting in index.keywords.postings(term) {
+            let passage = &mut passages[posting.row()];
+            counts[posting.row()] += if is_exact { posting.count() } else { 0.5 };
+            passage.exact |= bit * Mask::from(is_exact);
+            passage.stated |= bit * Mask::from(posting.is_stated());
+            passage.asked |= bit * Mask::from(posting.is_asked());
+        }
     }
+    for posting in forms().flat_map(|&term| index.keywords.postings(term)) {
+        let count = std::mem::take(&mut counts[posting.row()]);
+        let length = f32::from(index.rows[posting.row()].wording.length);
+        let damping = K1 * (1.0 - B + B * length / question.mean_length);
+        passages[posting.row()].keyword += keyword.weight * count * (K1 + 1.0) / (count + damping);
+    }
+}
+
+/// The items that pass the query's filters, matched so far only by speaker and time.
+fn admit(index: &Index, query: &Query, question: &Question) -> Vec<Option<Match>> {
+    let mut items = vec![None; index.entries.capacity()];
+    let excluded: FxHashSet<_> = query.exclude.iter().collect();
+    // Today's offset is at most an hour off, and far cheaper than a look-up for every item.
+    let offset = query.now.with_timezone(&query.zone).offset().fix();
+    for (slot, entry) in &index.entries {
+        let item = &entry.item;
+        if query.filter.admits(item)
+            && query.moment().includes(item)
+            && !excluded.contains(&item.id)
+        {
+            let mut time = 0.0;
+            if !question.periods.is_empty() {
+                let happened = item.memory().and_then(|memory| memory.occurred_on);
+                let day = happened.unwrap_or_else(|| item.time.with_timezone(&offset).date_naive());
+                time = question.nearness(day);
+            }
+            items[slot] =
+                Some(Match { speaker: speaker(entry, question), time, ..Match::default() });
+        }
+    }
+    items
+}
+
+/// A name points to its speaker. Less surely, "I" points to the user and "you" to the assistant.
+/// Memories and documents have no speaker, which must not count against them.
+fn speaker(entry: &Entry, question: &Question) -> f32 {
+    let has = |cue| question.cues.has(cue);
+    let is_meant = match entry.item.turn().map(|turn| turn.role) {
+        Some(_) if question.speakers != 0 => return f32::from(question.names(entry.speaker)),
+        None if question.speakers != 0 => true,
+        Some(Role::User) => has(Cues::I) || has(Cues::WE),
+        Some(_) => has(Cues::YOU) || has(Cues::WE),
+        None => has(Cues::I) || has(Cues::YOU) || has(Cues::WE),
+    };
+    0.6 * f32::from(is_meant)
 }

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 use serde::{Deserialize, Serialize};
-use strum::{EnumCount, IntoEnumIterator};
+use strum::IntoEnumIterator;
 
-use super::signals::{Signal, Values};
+use super::signals::{FITTED, Signal, Values};
 
 /// The weighted sum at which the score is one half.
-const HALF_SCORE: f32 = 8.0;
+const HALF_SCORE: f32 = 10.0;
 
 /// As JSON, an object that gives every signal's weight by name.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,8 +26,15 @@ impl Weights {
         SHIPPED.clone()
     }
 
+    /// The priors alone, with every fitted weight at zero.
+    pub fn unfitted(&self) -> Self {
+        let mut weights = self.clone();
+        weights.0.0[..FITTED].fill(0.0);
+        weights
+    }
+
     pub(crate) fn sum(&self, values: &Values) -> f32 {
-        self.0.iter().zip(values).map(|(weight, value)| weight * value).sum()
+        self.0.0.iter().zip(&values.0).map(|(weight, value)| weight * value).sum()
     }
 
     /// A score from 0 to 1 that rises with `sum`, and each signal's share of it, largest first.
@@ -35,7 +42,7 @@ impl Weights {
         let sum = self.sum(values);
         let score = sum.max(0.0) / sum.hypot(HALF_SCORE * 3f32.sqrt());
         let share = |signal: Signal| {
-            let share = self.0[signal as usize] * values[signal as usize] * score / sum;
+            let share = self.0[signal] * values[signal] * score / sum;
             share.is_normal().then(|| (signal.into(), share))
         };
         let mut shares: Vec<_> = Signal::iter().filter_map(share).collect();
@@ -48,10 +55,10 @@ impl TryFrom<BTreeMap<String, f32>> for Weights {
     type Error = String;
 
     fn try_from(mut named: BTreeMap<String, f32>) -> Result<Self, String> {
-        let mut weights = [0.0; Signal::COUNT];
+        let mut weights = Values::default();
         for signal in Signal::iter() {
             let name: &str = signal.into();
-            weights[signal as usize] = (named.remove(name).filter(|weight| weight.abs() <= 1e3))
+            weights[signal] = (named.remove(name).filter(|weight| weight.abs() <= 1e3))
                 .ok_or_else(|| format!("the signal `{name}` needs a weight from -1000 to 1000"))?;
         }
         match named.keys().next() {
@@ -63,6 +70,6 @@ impl TryFrom<BTreeMap<String, f32>> for Weights {
 
 impl From<Weights> for BTreeMap<String, f32> {
     fn from(weights: Weights) -> Self {
-        Signal::iter().map(|signal| <&str>::from(signal).to_owned()).zip(weights.0).collect()
+        Signal::iter().map(|signal| <&str>::from(signal).to_owned()).zip(weights.0.0).collect()
     }
 }

@@ -2,7 +2,11 @@ use chrono::{Datelike, Days, NaiveDate};
 use proptest::prelude::*;
 
 use super::*;
-use crate::dates::{Period, periods};
+use crate::dates::{self, Period};
+
+fn periods(text: &str, today: NaiveDate) -> Vec<Period> {
+    dates::read(text, today).0
+}
 
 fn read(text: &str) -> String {
     let show = |period: &Period| match period.days() {

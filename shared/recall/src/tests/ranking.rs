@@ -83,6 +83,18 @@ fn a_memory_ranks_above_the_turn_it_came_from() {
 }
 
 #[test]
+fn an_answer_is_found_through_its_question() {
+    let filler = (3..40).map(|n| said(n, "Lovely weather").at(0.12));
+    let index = index(filler.chain([
+        turn(1, "s", Role::Assistant, "What is your dog called?").at(0.7),
+        turn(2, "s", Role::User, "Biscuit").at(0.1),
+    ]));
+    let hits = find(&index, &query("name of my dog")).hits;
+    let answer = hits[..2].iter().find(|hit| hit.item.seq == 2).unwrap();
+    assert_eq!(answer.neighbour.as_ref().unwrap().item.seq, 1);
+}
+
+#[test]
 fn a_named_speaker_counts() {
     let turns = [said(1, "I took up chess").by("Ana Silva"), said(2, "I took up chess").by("Bo")];
     let index = index(turns.map(|turn| turn.at(0.5)));

@@ -10,8 +10,13 @@ use rustc_hash::FxHashMap;
 pub struct Cues(u8);
 
 impl Cues {
-    pub const FIRST_PERSON: Self = Self(1);
-    pub const SECOND_PERSON: Self = Self(2);
+    pub const I: Self = Self(1);
+    pub const YOU: Self = Self(2);
+    pub const WE: Self = Self(32);
+    /// Any word of the first person.
+    pub const SELF: Self = Self(64);
+    /// A word that other languages do not share.
+    pub const ENGLISH: Self = Self(128);
     /// It places something in time.
     pub const TIME: Self = Self(4);
     /// It points back at something said before.
@@ -32,8 +37,38 @@ impl Cues {
     }
 }
 
-/// Common words of other languages ("an", "but", "by", "is", "of", "or") could only be kept by
-/// weighing them for English too, where they outnumber all else; meaning still finds them.
+/// The sort of answer that a question asks for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wanted {
+    Time,
+    Number,
+    Name,
+}
+
+impl Wanted {
+    pub fn by(question: &str) -> Option<Self> {
+        let question = question.to_lowercase();
+        let words: Vec<_> = super::words::words(&question).collect();
+        let is_unit = |word: &str| {
+            ["day", "week", "month", "year", "date"].contains(&word.trim_end_matches('s'))
+        };
+        let asked = (0..words.len()).find_map(|at| match words[at..] {
+            ["how", "long", ..] => Some(Self::Time),
+            ["how", "many", unit, ..] | ["what" | "which", unit, ..] if is_unit(unit) => {
+                Some(Self::Time)
+            }
+            ["how", "many" | "much" | "old", ..] => Some(Self::Number),
+            _ => None,
+        });
+        asked.or(match words[..] {
+            ["when", ..] | ["and", "when", ..] => Some(Self::Time),
+            ["where" | "who" | "which", ..] => Some(Self::Name),
+            _ => None,
+        })
+    }
+}
+
+/// Some are also words of other languages ("by", "or", "was"), which meaning alone then matches.
 const STOP: &str = "a about after again all also am an and any are as at be because been before \
     being both but by can could did do does doing during each for from had has have having he her \
     here hers herself him himself his how i if in into is it its itself just me more most my \
@@ -50,8 +85,11 @@ const TIME: &str = "yesterday today tonight tomorrow ago last next recently sinc
 static CUES: LazyLock<FxHashMap<&str, Cues>> = LazyLock::new(|| {
     let lists = [
         (STOP, Cues::STOP),
-        ("i me my mine myself we our", Cues::FIRST_PERSON),
-        ("you your yours", Cues::SECOND_PERSON),
+        ("i my mine myself", Cues::I),
+        ("we our us", Cues::WE),
+        ("i me my mine myself we our", Cues::SELF),
+        ("what when where which who why how did does would could the", Cues::ENGLISH),
+        ("you your yours", Cues::YOU),
         (TIME, Cues::TIME),
         ("it its that this those these they them their he him his she her there", Cues::POINTER),
     ];

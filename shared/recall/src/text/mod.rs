@@ -5,6 +5,7 @@ mod sentences;
 mod tokens;
 pub(crate) mod words;
 
+pub(crate) use sentences::is_question;
 pub use sentences::sentences;
 pub use tokens::tokens;
 pub(crate) use tokens::{clip, word_pieces};

@@ -28,6 +28,11 @@ pub fn sentences(text: &str) -> Vec<Range<usize>> {
     found
 }
 
+/// Whether `text` asks something.
+pub fn is_question(text: &str) -> bool {
+    text.contains('?') || (!text.is_ascii() && text.contains(['？', '؟']))
+}
+
 /// Whether a full stop after `before` belongs to an abbreviation, an initial or a list number.
 fn continues(before: &str) -> bool {
     let word = before.rsplit([' ', '(']).next().unwrap_or_default();
