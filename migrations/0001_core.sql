@@ -273,6 +273,7 @@ CREATE TABLE jobs (
 CREATE INDEX jobs_by_id ON jobs (project_id, id);
 CREATE INDEX jobs_due ON jobs (lane, project_id, run_at) WHERE state IN ('queued', 'running');
 CREATE INDEX jobs_running ON jobs (lane, project_id) WHERE state = 'running';
+CREATE INDEX jobs_dead ON jobs (lane) WHERE state = 'dead';
 CREATE INDEX jobs_open ON jobs (project_id, user_id, kind) WHERE state IN ('queued', 'running');
 CREATE UNIQUE INDEX jobs_one_model_call_a_user ON jobs (project_id, user_id)
     WHERE lane = 'model' AND state = 'running';

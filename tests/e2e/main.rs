@@ -17,4 +17,5 @@ mod manual;
 mod overload;
 mod providers;
 mod recall;
+mod telemetry;
 mod tls;

@@ -3,6 +3,9 @@
 //! `api` admits a request and hands it to one of `calls`, which reads through `search` and writes
 //! through the store. `writers` tells the writers of the jobs that a write queued.
 
+// A call is many layers of futures deep.
+#![recursion_limit = "256"]
+
 mod api;
 mod calls;
 mod error;
@@ -18,10 +21,11 @@ use anyhow::Context;
 use axum_server::tls_rustls::RustlsConfig;
 use keepsake_contract::v1::chat_gateway_server::SERVICE_NAME;
 use keepsake_models::ChatModel;
-use keepsake_runtime::{grpc, shutdown, tls};
+use keepsake_runtime::{grpc, metrics, shutdown, tls};
 use keepsake_store::Store;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 use tonic::transport::ServerTlsConfig;
 use tonic_health::ServingStatus;
 
@@ -105,6 +109,7 @@ impl Gateway {
         set_health(ServingStatus::Serving).await;
         tracing::info!(grpc = %grpc.1, http = %http.1, "listening");
 
+        let _queue = AbortOnDropHandle::new(tokio::spawn(metrics::watch_queue(app.store.clone())));
         let (grpc_tls, http_tls) = tls.unzip();
         let grpc = grpc::serve(api::grpc::routes(&app, routes), grpc.0, grpc_tls, stop.clone());
         let http = api::listen::serve_http(api::http::routes(&app), http.0, http_tls, &stop);

@@ -18,9 +18,10 @@ pub struct Settings {
     /// Where HTTP is served
     #[arg(long, env = "KEEPSAKE_HTTP_ADDR", default_value = "127.0.0.1:8420")]
     pub http_addr: SocketAddr,
-    /// Where the writers are
+    /// Where the writers are, separated by commas; every address of each host gets a stream
     #[arg(long, env = "KEEPSAKE_WRITER_URL", default_value = "http://127.0.0.1:50052")]
-    pub writer_url: http::Uri,
+    #[arg(value_delimiter = ',')]
+    pub writer_url: Vec<http::Uri>,
     /// Adopted at start as an admin key of the project "default"; 32 characters or more
     #[arg(long, env = "KEEPSAKE_API_KEY", hide_env_values = true)]
     pub api_key: Option<String>,
@@ -48,9 +49,9 @@ pub struct Settings {
     /// How long a search waits for its query's embedding before it goes by keywords alone
     #[arg(long, env = "KEEPSAKE_QUERY_EMBED_TIMEOUT", default_value = "5s", value_parser = parse_duration)]
     pub query_embed_timeout: Duration,
-    /// The memory for users' indexes, in MiB
-    #[arg(long, env = "KEEPSAKE_INDEX_CACHE_MB", default_value_t = 512)]
-    pub index_cache_mb: u32,
+    /// The memory for users' indexes, in MiB; by default 40% of the container's limit, or 512
+    #[arg(long, env = "KEEPSAKE_INDEX_CACHE_MB")]
+    pub index_cache_mb: Option<u32>,
     /// The most calls a second for one project, on each gateway
     #[arg(long, env = "KEEPSAKE_PROJECT_RATE", default_value = "5000")]
     pub project_rate: NonZeroU32,
@@ -81,4 +82,17 @@ pub struct Settings {
     /// How long open calls get to finish on shutdown
     #[arg(long, env = "KEEPSAKE_GATEWAY_DRAIN", default_value = "20s", value_parser = parse_duration)]
     pub gateway_drain: Duration,
+}
+
+impl Settings {
+    pub(crate) fn index_cache_bytes(&self) -> u64 {
+        let of_container = || {
+            let mut system = sysinfo::System::new().ok()?;
+            system.refresh_memory();
+            let limit = system.cgroup_limits()?.total_memory;
+            (limit < system.total_memory()).then_some(limit / 5 * 2)
+        };
+        let chosen = self.index_cache_mb.map(|mebibytes| u64::from(mebibytes) << 20);
+        chosen.or_else(of_container).unwrap_or(512 << 20)
+    }
 }

@@ -19,10 +19,11 @@ use futures::FutureExt;
 use keepsake_contract::v1::memory_writer_server::SERVICE_NAME;
 use keepsake_models::ChatModel;
 use keepsake_runtime::embedders::Embedders;
-use keepsake_runtime::{grpc, shutdown, tls};
+use keepsake_runtime::{grpc, metrics, shutdown, tls};
 use keepsake_store::Store;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 use tonic::transport::ServerTlsConfig;
 
 use maintenance::Schedule;
@@ -95,6 +96,9 @@ impl Writer {
         }
         tracing::info!(grpc = %addr, "listening");
 
+        let _queue = AbortOnDropHandle::new(tokio::spawn(metrics::watch_queue(
+            runner.workshop.store.clone(),
+        )));
         let server = grpc::serve(routes, listener, tls, stop.clone());
         let server = shutdown::drain(stop.clone(), runner.workshop.settings.writer_drain, server);
         let server = async { server.await.transpose() };

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use keepsake_contract::v1::JobProgress;
-use keepsake_runtime::{shutdown, telemetry};
+use keepsake_runtime::{metrics, shutdown, telemetry};
 use keepsake_store::jobs::{Job, Lane, Task};
 use keepsake_store::queue::Outcome;
 use tokio::sync::{Notify, Semaphore, broadcast};
@@ -107,6 +107,7 @@ impl Runner {
                 tracing::info!(%error, "the job's outcome was not recorded");
             }
         }
+        metrics::job_attempt_ended(job.task.kind(), outcome.as_ref().map_or("lost", Into::into));
         let done = matches!(outcome, Some(Outcome::Done));
         self.report(job.id, if done { JobProgress::Done } else { JobProgress::Failed });
         if job.task.lane() != Lane::Quick {

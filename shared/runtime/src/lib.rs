@@ -2,6 +2,7 @@
 
 pub mod embedders;
 pub mod grpc;
+pub mod metrics;
 pub mod shutdown;
 pub mod telemetry;
 pub mod tls;
@@ -17,7 +18,7 @@ pub fn main(
 ) -> ExitCode {
     let outcome = tokio::runtime::Runtime::new().map_err(Into::into).and_then(|runtime| {
         let outcome = runtime.block_on(async {
-            let _telemetry = telemetry::init(service_name)?;
+            let _telemetry = telemetry::init(service_name).await?;
             run(shutdown::on_signal()).await
         });
         // The drain is over: blocking work that outlasted it must not hold up the exit.

@@ -1,4 +1,4 @@
-//! Logs on stderr, and traces over OTLP.
+//! Logs on stderr, and traces and metrics over OTLP.
 
 use std::collections::HashMap;
 use std::io::{IsTerminal, stderr};
@@ -7,7 +7,9 @@ use std::{env, fmt};
 use anyhow::{Context as _, Result, bail};
 use opentelemetry::propagation::TextMapPropagator;
 use opentelemetry::trace::{TraceContextExt, TracerProvider};
+use opentelemetry_prometheus_text_exporter::PrometheusExporter;
 use opentelemetry_sdk::Resource;
+use opentelemetry_sdk::metrics::SdkMeterProvider;
 use opentelemetry_sdk::propagation::TraceContextPropagator;
 use opentelemetry_sdk::trace::SdkTracerProvider;
 use tracing::{Event, Span, Subscriber};
@@ -18,23 +20,25 @@ use tracing_subscriber::prelude::*;
 use tracing_subscriber::registry::LookupSpan;
 use tracing_subscriber::{EnvFilter, registry};
 
+use crate::metrics;
+
 const DEFAULT_FILTER: &str = "info,sqlx=error,rattler=error,resolvo=warn,tokio_cron_scheduler=warn";
 const TRACEPARENT: &str = "traceparent";
 
-/// Sends the remaining spans when dropped.
+/// Sends the remaining spans and metrics when dropped.
 #[must_use]
-pub struct Guard(SdkTracerProvider);
+pub struct Guard(SdkTracerProvider, SdkMeterProvider);
 
 impl Drop for Guard {
     fn drop(&mut self) {
-        if let Err(error) = self.0.shutdown() {
-            tracing::warn!(%error, "the last spans were not sent");
+        if let Err(error) = self.0.shutdown().and(self.1.shutdown()) {
+            tracing::warn!(%error, "the last telemetry was not sent");
         }
     }
 }
 
-/// Sets up logs, traces and TLS for this process. Call it once, inside the Tokio runtime.
-pub fn init(service_name: &'static str) -> Result<Guard> {
+/// Sets up logs, traces, metrics and TLS for this process. Call it once.
+pub async fn init(service_name: &'static str) -> Result<Guard> {
     // It fails only if a provider is installed already.
     let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
 
@@ -53,13 +57,17 @@ pub fn init(service_name: &'static str) -> Result<Guard> {
     let filter = variable("RUST_LOG").unwrap_or_else(|| DEFAULT_FILTER.to_owned());
     let filter = EnvFilter::try_new(filter).context("RUST_LOG is not valid")?;
 
-    let provider = tracer_provider(service_name)?;
+    let name = variable("OTEL_SERVICE_NAME").unwrap_or_else(|| service_name.to_owned());
+    let resource = Resource::builder().with_service_name(name).build();
+    let meters = meter_provider(resource.clone()).await?;
+    opentelemetry::global::set_meter_provider(meters.clone());
+    let provider = tracer_provider(resource)?;
     let traces = tracing_opentelemetry::layer().with_tracer(provider.tracer(service_name));
     registry()
-        .with(traces.with_filter(EnvFilter::new(DEFAULT_FILTER)))
+        .with(traces.and_then(metrics::StageTimer).with_filter(EnvFilter::new(DEFAULT_FILTER)))
         .with(logs.with_filter(filter))
         .try_init()?;
-    Ok(Guard(provider))
+    Ok(Guard(provider, meters))
 }
 
 /// The W3C `traceparent` of the current span, for another process to `follow`.
@@ -80,19 +88,40 @@ pub fn follow(span: &Span, traceparent: &str) {
 }
 
 /// Spans always get ids, for the logs. They are exported if an endpoint is named.
-fn tracer_provider(service_name: &'static str) -> Result<SdkTracerProvider> {
-    let name = variable("OTEL_SERVICE_NAME").unwrap_or_else(|| service_name.to_owned());
-    let resource = Resource::builder().with_service_name(name).build();
+fn tracer_provider(resource: Resource) -> Result<SdkTracerProvider> {
     let mut provider = SdkTracerProvider::builder().with_resource(resource);
-    let disabled = variable("OTEL_SDK_DISABLED").is_some_and(|v| v.eq_ignore_ascii_case("true"));
-    let endpoint = variable("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
-        .or_else(|| variable("OTEL_EXPORTER_OTLP_ENDPOINT"));
-    if endpoint.is_some() && !disabled {
+    if exports("TRACES") {
         let exporter = opentelemetry_otlp::SpanExporter::builder().build();
         provider =
             provider.with_batch_exporter(exporter.context("bad OTEL_EXPORTER_OTLP_ setting")?);
     }
     Ok(provider.build())
+}
+
+async fn meter_provider(resource: Resource) -> Result<SdkMeterProvider> {
+    let mut provider = SdkMeterProvider::builder().with_resource(resource);
+    if exports("METRICS") {
+        let exporter = opentelemetry_otlp::MetricExporter::builder().build();
+        provider =
+            provider.with_periodic_exporter(exporter.context("bad OTEL_EXPORTER_OTLP_ setting")?);
+    }
+    if let Some(addr) = variable("KEEPSAKE_METRICS_ADDR") {
+        let addr = addr.parse().context("KEEPSAKE_METRICS_ADDR must be IP:PORT")?;
+        let exporter = PrometheusExporter::builder().without_scope_info().build();
+        provider = provider.with_reader(exporter.clone());
+        metrics::serve(exporter, addr).await?;
+    }
+    Ok(provider.build())
+}
+
+/// Whether the standard variables ask for a signal to be sent over OTLP.
+fn exports(signal: &str) -> bool {
+    let is = |name: &str, value| variable(name).is_some_and(|set| set.eq_ignore_ascii_case(value));
+    let endpoint = variable(&format!("OTEL_EXPORTER_OTLP_{signal}_ENDPOINT"))
+        .or_else(|| variable("OTEL_EXPORTER_OTLP_ENDPOINT"));
+    endpoint.is_some()
+        && !is("OTEL_SDK_DISABLED", "true")
+        && !is(&format!("OTEL_{signal}_EXPORTER"), "none")
 }
 
 fn variable(name: &str) -> Option<String> {

@@ -7,11 +7,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use deadpool_redis::redis::{self, FromRedisValue};
-use deadpool_redis::{Pool, PoolConfig, Runtime, Timeouts};
+use deadpool_redis::{PoolConfig, Runtime, Timeouts, cluster};
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
-use crate::{Error, Owner, Result};
+use crate::{Error, Owner, Result, Settings};
 
 const DEADLINE: Duration = Duration::from_millis(250);
 /// How long reads and writes leave Redis alone after it has failed.
@@ -48,6 +48,12 @@ impl Entry<'_> {
 }
 
 #[derive(Clone)]
+enum Pool {
+    Single(deadpool_redis::Pool),
+    Cluster(cluster::Pool),
+}
+
+#[derive(Clone)]
 pub struct Cache {
     pool: Pool,
     ttl: Duration,
@@ -55,14 +61,26 @@ pub struct Cache {
 }
 
 impl Cache {
-    pub(crate) fn new(url: &str, ttl: Duration) -> Result<Self> {
-        let mut config = deadpool_redis::Config::from_url(url);
+    pub(crate) fn new(settings: &Settings) -> Result<Self> {
         let timeouts = Timeouts::wait_millis(DEADLINE.as_millis() as u64);
-        config.pool = Some(PoolConfig { timeouts, ..PoolConfig::new(32) });
-        let pool = config
-            .create_pool(Some(Runtime::Tokio1))
-            .map_err(|_| Error::Setup("REDIS_URL is not a valid redis:// URL".into()))?;
-        Ok(Self { pool, ttl: ttl.max(Duration::from_secs(1)), failed_at: Arc::default() })
+        let (url, pool) =
+            (settings.redis_url.clone(), Some(PoolConfig { timeouts, ..PoolConfig::new(32) }));
+        let runtime = Some(Runtime::Tokio1);
+        let pool = match settings.redis_cluster {
+            true => cluster::Config { pool, ..cluster::Config::from_urls([url]) }
+                .create_pool(runtime)
+                .map(Pool::Cluster),
+            false => deadpool_redis::Config { pool, ..deadpool_redis::Config::from_url(url) }
+                .create_pool(runtime)
+                .map(Pool::Single),
+        };
+        let pool =
+            pool.map_err(|_| Error::Setup("REDIS_URL is not a valid redis:// URL".into()))?;
+        Ok(Self {
+            pool,
+            ttl: settings.cache_ttl.max(Duration::from_secs(1)),
+            failed_at: Arc::default(),
+        })
     }
 
     pub async fn get(&self, owner: &Owner, epoch: i64, entry: &Entry<'_>) -> Option<Vec<u8>> {
@@ -85,7 +103,7 @@ impl Cache {
     /// write to it either.
     pub async fn purge(&self, owner: &Owner, epoch: i64) -> Result<()> {
         let purge = redis::pipe().set_ex(key(owner, epoch), "", 3600).clone();
-        self.run(purge, 8 * DEADLINE).await?.ok_or_else(|| Error::Cache("it refused".into()))
+        self.run::<()>(purge, 8 * DEADLINE).await.map(drop)
     }
 
     async fn try_run<T: FromRedisValue>(&self, commands: redis::Pipeline) -> Option<T> {
@@ -99,17 +117,25 @@ impl Cache {
         })
     }
 
-    /// `None` when Redis answers with a refusal, as it does for a purged key.
+    /// `None` when the key is a purged one.
     async fn run<T: FromRedisValue>(
         &self,
         commands: redis::Pipeline,
         deadline: Duration,
     ) -> Result<Option<T>> {
         let exchange = async {
-            let mut connection = self.pool.get().await.map_err(|error| error.to_string())?;
-            match commands.query_async(&mut connection).await {
-                Err(error) if error.is_io_error() => Err(error.to_string()),
-                answer => Ok(answer.ok()),
+            let away = |error: deadpool_redis::PoolError| error.to_string();
+            let answer = match &self.pool {
+                Pool::Single(pool) => {
+                    commands.query_async(&mut pool.get().await.map_err(away)?).await
+                }
+                Pool::Cluster(pool) => {
+                    commands.query_async(&mut pool.get().await.map_err(away)?).await
+                }
+            };
+            match answer {
+                Err(error) if error.to_string().contains("WRONGTYPE") => Ok(None),
+                answer => answer.map(Some).map_err(|error| error.to_string()),
             }
         };
         let outcome = tokio::time::timeout(deadline, exchange).await;

@@ -47,6 +47,9 @@ pub struct Settings {
     /// Redis; rediss:// for TLS
     #[arg(long, env = "REDIS_URL", hide_env_values = true)]
     pub redis_url: String,
+    /// REDIS_URL is a node of a Redis Cluster
+    #[arg(long, env = "KEEPSAKE_REDIS_CLUSTER")]
+    pub redis_cluster: bool,
     /// The most connections to PostgreSQL
     #[arg(long, env = "KEEPSAKE_DATABASE_POOL", default_value_t = 16, value_parser = clap::value_parser!(u32).range(1..))]
     pub database_pool: u32,
@@ -71,7 +74,7 @@ impl Store {
             .test_before_acquire(false)
             .connect_with(connect_options(&settings.database_url)?)
             .await?;
-        let store = Self { pool, cache: Cache::new(&settings.redis_url, settings.cache_ttl)? };
+        let store = Self { pool, cache: Cache::new(settings)? };
         store.ensure_schema(&settings.database_url).await?;
         Ok(store)
     }

@@ -9,6 +9,8 @@ use crate::jobs::{Job, Lane, Report};
 use crate::{Error, Result, Store, Write};
 
 /// How an attempt ended.
+#[derive(strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Outcome {
     Done,
     /// It needs a model, and there is none.
@@ -23,7 +25,30 @@ pub enum Outcome {
     },
 }
 
+#[derive(sqlx::FromRow)]
+pub struct Depth {
+    pub lane: String,
+    pub due: i64,
+    pub running: i64,
+    pub dead: i64,
+    pub longest_wait_seconds: f64,
+}
+
 impl Store {
+    /// Of each lane, over all projects.
+    pub async fn queue_depth(&self) -> Result<Vec<Depth>> {
+        let depths = sqlx::query_as(
+            "SELECT l.lane, open.*, (SELECT count(*) FROM jobs WHERE lane = l.lane AND state = 'dead') AS dead
+             FROM unnest($1) l (lane), LATERAL (
+                 SELECT count(*) FILTER (WHERE run_at <= now()) AS due,
+                     count(*) FILTER (WHERE run_at > now() AND state = 'running') AS running,
+                     greatest(date_part('epoch', now() - min(run_at)), 0) AS longest_wait_seconds
+                 FROM jobs WHERE lane = l.lane AND state IN ('queued', 'running')) open",
+        );
+        let lanes = [Lane::Quick, Lane::Model, Lane::Upkeep].map(Lane::name);
+        Ok(depths.bind(lanes).fetch_all(&mut *self.system().await?).await?)
+    }
+
     /// Takes the lane's next due job, from the project that has the fewest running. A job whose
     /// lease ran out is due again, with a strike: it may be what killed its writer.
     pub async fn claim(&self, lane: Lane, lease: Duration) -> Result<Option<Job>> {

@@ -102,6 +102,11 @@ impl Admission {
 
     /// Checks the key and the project's limits, then reads the body.
     pub async fn admit(&self, headers: &http::HeaderMap, body: Body) -> Result<(Caller, Bytes)> {
+        let admitted = self.try_admit(headers, body).await;
+        admitted.inspect_err(|Error(fault)| keepsake_runtime::metrics::refused(fault.reason.into()))
+    }
+
+    async fn try_admit(&self, headers: &http::HeaderMap, body: Body) -> Result<(Caller, Bytes)> {
         let Settings { project_rate, project_concurrency, project_workers, call_timeout, .. } =
             self.settings;
         let key = timeout(call_timeout, self.key(headers)).await.map_err(|_| overdue())??;

@@ -1,6 +1,7 @@
 //! The gRPC service: checks each request against the contract and the key, then makes the call.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use axum::extract::State;
 use axum::middleware::{self, Next};
@@ -8,10 +9,10 @@ use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
 use keepsake_contract::v1::chat_gateway_server::{ChatGateway, ChatGatewayServer, SERVICE_NAME};
 use keepsake_contract::{Reason, size, v1};
-use keepsake_runtime::telemetry;
+use keepsake_runtime::{metrics, telemetry};
 use prost_reflect::ReflectMessage;
 use tonic::service::Routes;
-use tonic::{Request, Response, Status};
+use tonic::{Code, Request, Response, Status};
 use tracing::Instrument;
 
 use super::Caller;
@@ -73,13 +74,22 @@ impl Service {
         let (metadata, extensions, mut message) = request.into_parts();
         let caller: &Caller =
             extensions.get().ok_or_else(|| Status::internal("the call was not admitted"))?;
-        caller.authorize(&keepsake_contract::check(&mut message)?)?;
         let span = tracing::info_span!("call", otel.name = name, otel.kind = "server");
         if let Some(parent) = metadata.get("traceparent").and_then(|value| value.to_str().ok()) {
             telemetry::follow(&span, parent);
         }
-        let call = self.0.admission.work(caller, Box::pin(call(&self.0, caller, message)));
-        Ok(Response::new(call.instrument(span).await?))
+        let start = Instant::now();
+        let checked_call = async {
+            caller.authorize(&keepsake_contract::check(&mut message)?)?;
+            self.0.admission.work(caller, Box::pin(call(&self.0, caller, message))).await
+        };
+        let outcome = checked_call.instrument(span).await.map(Response::new).map_err(Status::from);
+        metrics::call_ended(
+            name,
+            outcome.as_ref().map_or_else(Status::code, |_| Code::Ok),
+            start.elapsed(),
+        );
+        outcome
     }
 }
 

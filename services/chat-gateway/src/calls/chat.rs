@@ -172,6 +172,7 @@ impl App {
     async fn store_reply(&self, prepared: Prepared, reply: Reply) -> Result<ChatResponse> {
         let Prepared { exchange, recalled, response } = prepared;
         let Reply { text, stop, usage } = reply;
+        keepsake_runtime::metrics::tokens_used("chat", usage);
         self.store
             .meter(exchange.owner.project, "chat", usage.input_tokens, usage.output_tokens)
             .await?;

@@ -79,6 +79,7 @@ impl Exchange {
 
 impl App {
     /// Stores the message, unless an earlier try did.
+    #[tracing::instrument(name = "store_message", skip_all)]
     pub(super) async fn open_exchange(
         &self,
         owner: Owner,
@@ -141,6 +142,7 @@ impl App {
 
     /// Stores the reply. `recalled` are the user's items that the model saw beside the history: if
     /// any of it was erased meanwhile, the reply may repeat it, and is dropped.
+    #[tracing::instrument(name = "store_reply", skip_all)]
     pub(super) async fn close_exchange(
         &self,
         exchange: &Exchange,
@@ -201,6 +203,7 @@ impl App {
             .cache
             .get(write.owner(), write.epoch, &Entry::RecentTurns { session, version })
             .await;
+        keepsake_runtime::metrics::cache_lookup("recent_turns", cached.is_some());
         if let Some(turns) = cached.and_then(|json| serde_json::from_slice(&json).ok()) {
             return Ok(turns);
         }

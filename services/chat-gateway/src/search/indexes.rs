@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use keepsake_recall::Index;
+use keepsake_runtime::metrics;
 use keepsake_store::snapshot::{Changes, Head};
 use keepsake_store::{Owner, Store};
 use moka::policy::EvictionPolicy;
@@ -32,9 +33,9 @@ pub struct Indexes {
 }
 
 impl Indexes {
-    pub fn new(store: &Store, megabytes: u32) -> Self {
+    pub fn new(store: &Store, bytes: u64) -> Self {
         let cache = moka::sync::Cache::builder()
-            .max_capacity(u64::from(megabytes) * 1024)
+            .max_capacity(bytes / 1024)
             .weigher(|_, (_, kibibytes)| *kibibytes)
             .eviction_policy(EvictionPolicy::lru())
             .time_to_idle(KEPT_IDLE_FOR)
@@ -46,11 +47,16 @@ impl Indexes {
     pub async fn at(&self, owner: &Owner, head: Head) -> Result<View> {
         let (slot, _) = self.cache.get_with_by_ref(owner, || (Arc::default(), 1));
         let view = slot.clone().read_owned().await;
+        metrics::cache_lookup("index", view.head.is_some_and(|known| known.epoch == head.epoch));
         if view.head == Some(head) {
             return Ok(view);
         }
         drop(view);
+        self.refresh(owner, head, slot).await
+    }
 
+    #[tracing::instrument(name = "load_index", skip_all)]
+    async fn refresh(&self, owner: &Owner, head: Head, slot: Arc<RwLock<Loaded>>) -> Result<View> {
         let mut loaded = slot.clone().write_owned().await;
         if loaded.head == Some(head) {
             return Ok(loaded.downgrade());
@@ -70,6 +76,9 @@ impl Indexes {
             loaded.apply(head, changes);
         }
         self.cache.insert(owner.clone(), (slot, (loaded.index.bytes() / 1024 + 1) as u32));
+        // Evicts now, so that the bound holds while many users load at once.
+        self.cache.run_pending_tasks();
+        metrics::index_cache_holds(self.cache.weighted_size() * 1024);
         Ok(loaded.downgrade())
     }
 

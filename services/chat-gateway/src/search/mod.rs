@@ -12,6 +12,7 @@ use chrono_tz::Tz;
 use keepsake_models::Reranker;
 use keepsake_recall::{Filter, Found, Hit, Query, Source};
 use keepsake_runtime::embedders::{Embedders, Embedding};
+use keepsake_runtime::metrics;
 use keepsake_store::cache::Entry;
 use keepsake_store::snapshot::{Head, Heads};
 use keepsake_store::{Owner, Store};
@@ -51,13 +52,14 @@ impl Searcher {
     ) -> anyhow::Result<Self> {
         Ok(Self {
             store: store.clone(),
-            indexes: Indexes::new(store, settings.index_cache_mb),
+            indexes: Indexes::new(store, settings.index_cache_bytes()),
             embedders: Embedders::open(store, models).await?,
             reranker: models.reranker().await?,
             patience: settings.query_embed_timeout,
         })
     }
 
+    #[tracing::instrument(name = "read_version", skip_all)]
     pub async fn heads(&self, owner: &Owner) -> Result<Heads> {
         Ok(self.store.read(owner).await?.heads().await?)
     }
@@ -105,7 +107,8 @@ impl Searcher {
                 }
             })
             .collect();
-        let mut found = keepsake_recall::search(&sources, &query);
+        let mut found =
+            tracing::info_span!("rank").in_scope(|| keepsake_recall::search(&sources, &query));
         let degraded = !query.only_forced && sources.iter().any(|source| source.vector.is_none());
         let shared = views.last().filter(|_| heads.project.is_some());
         let is_shared = |id: &Uuid| shared.is_some_and(|view| view.index.get(*id).is_some());
@@ -152,6 +155,7 @@ impl Searcher {
         vectors
     }
 
+    #[tracing::instrument(name = "embed_query", skip_all)]
     async fn query_vector(
         &self,
         owner: &Owner,
@@ -162,6 +166,7 @@ impl Searcher {
         let embedding = self.embedders.get(model).await?;
         let epoch = head.map_or(0, |head| head.epoch);
         let cached = self.store.cache.get(owner, epoch, &Entry::QueryVector { model, query }).await;
+        metrics::cache_lookup("query_vector", cached.is_some());
         if let Some(bytes) =
             cached.filter(|bytes| bytes.len() == 4 * embedding.model.dimensions as usize)
         {

@@ -96,7 +96,7 @@ async fn start(dir: &DataDir, args: Args) -> Result<(Gateway, Writer)> {
     let has_model = models.chat_model()?.is_some();
 
     let writer = Writer::start(writer, store.clone(), models.clone()).await?;
-    gateway.writer_url = format!("http://{}", writer.addr()).parse()?;
+    gateway.writer_url = vec![format!("http://{}", writer.addr()).parse()?];
     let gateway = Gateway::start(gateway, store, models).await?;
 
     let (grpc, http) = (gateway.grpc_addr(), gateway.http_addr());

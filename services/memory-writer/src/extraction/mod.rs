@@ -91,6 +91,7 @@ impl Workshop {
     ) -> Result<keepsake_models::Result<Reply>> {
         let reply = self.model.as_ref().ok_or(Failure::NoModel)?.complete(prompt).await;
         if let Ok(Reply { usage, .. }) = &reply {
+            keepsake_runtime::metrics::tokens_used(job.task.kind(), *usage);
             self.store
                 .meter(job.owner.project, job.task.kind(), usage.input_tokens, usage.output_tokens)
                 .await?;
@@ -155,6 +156,7 @@ fn retry_in(room: Room, batch: &Batch, reply: &Reply) -> Result<Room> {
     }
 }
 
+#[tracing::instrument(name = "upsert", skip_all)]
 async fn apply(write: &mut Write, plan: Plan) -> Result<Report> {
     let mut report = Report::new();
     let mut count = |name: &str, more: u32| {

@@ -1,71 +1,39 @@
-//! The job stream to the writers. Jobs are committed before they are announced, so a broken or
+//! Handing work to the writers. Jobs are committed before they are announced, so a broken or
 //! full stream costs only the time until a writer's sweep.
+
+mod streams;
 
 use std::collections::HashMap;
 use std::time::Duration;
 
 use keepsake_contract::Reason;
-use keepsake_contract::v1::memory_writer_client::MemoryWriterClient;
 use keepsake_contract::v1::stream_jobs_request::Message;
-use keepsake_contract::v1::{JobNotice, JobProgress, StreamJobsRequest, Use, UseBatch};
-use keepsake_runtime::tls;
+use keepsake_contract::v1::{JobNotice, Use, UseBatch};
 use keepsake_store::jobs::Job;
 use keepsake_store::{Owner, Store, Write};
 use parking_lot::Mutex;
-use tokio::sync::{broadcast, mpsc};
 use tokio::time::{Instant, sleep, timeout};
-use tokio_stream::wrappers::ReceiverStream;
-use tonic::metadata::AsciiMetadataValue;
-use tonic::transport::{ClientTlsConfig, Endpoint};
 use uuid::Uuid;
 
 use crate::Settings;
 use crate::api::gate;
 use crate::error::{Result, overdue};
+use streams::Streams;
 
-const QUEUED_MESSAGES: usize = 1024;
 const LOOKUP_DEADLINE: Duration = Duration::from_secs(30);
 const USES_A_BATCH: usize = 5000;
 const USES_SENT_EVERY: Duration = Duration::from_secs(1);
 
 pub struct Writers {
     store: Store,
-    endpoint: Endpoint,
-    authorization: AsciiMetadataValue,
-    /// The open stream's.
-    outbox: Mutex<Option<mpsc::Sender<StreamJobsRequest>>>,
-    /// Jobs whose attempt has ended.
-    ended: broadcast::Sender<Uuid>,
+    streams: Streams,
     uses: Mutex<HashMap<(Owner, Uuid), u32>>,
 }
 
 impl Writers {
     pub async fn new(settings: &Settings, store: &Store) -> anyhow::Result<Self> {
-        let mut endpoint = Endpoint::from(settings.writer_url.clone())
-            .connect_timeout(Duration::from_secs(2))
-            .http2_keep_alive_interval(Duration::from_secs(5))
-            .keep_alive_timeout(Duration::from_secs(5));
-        let Settings { writer_ca, writer_client_cert, writer_client_key, writer_url, .. } =
-            settings;
-        anyhow::ensure!(
-            (writer_url.scheme_str() == Some("https")) == writer_ca.is_some()
-                && writer_url.scheme().is_some(),
-            "KEEPSAKE_WRITER_URL must start with https:// if KEEPSAKE_WRITER_CA is set, and else with http://"
-        );
-        if let (Some(ca), Some(certificate), Some(key)) =
-            (writer_ca, writer_client_cert, writer_client_key)
-        {
-            let mutual = ClientTlsConfig::new().ca_certificate(tls::authority(ca)?);
-            endpoint = endpoint.tls_config(mutual.identity(tls::identity(certificate, key)?))?;
-        }
-        Ok(Self {
-            store: store.clone(),
-            endpoint,
-            authorization: format!("Bearer {}", store.writer_token().await?).parse()?,
-            outbox: Mutex::default(),
-            ended: broadcast::Sender::new(4096),
-            uses: Mutex::default(),
-        })
+        let streams = Streams::new(settings, &store.writer_token().await?)?;
+        Ok(Self { store: store.clone(), streams, uses: Mutex::default() })
     }
 
     /// Starts a write whose jobs continue the caller's trace.
@@ -79,7 +47,7 @@ impl Writers {
     pub async fn commit(&self, write: Write) -> Result<Vec<Uuid>> {
         let jobs = write.commit().await?;
         for (job, lane) in &jobs {
-            self.send(Message::Job(JobNotice {
+            self.streams.send(Message::Job(JobNotice {
                 job_id: job.to_string(),
                 lane: lane.name().into(),
             }));
@@ -88,7 +56,7 @@ impl Writers {
     }
 
     pub fn is_connected(&self) -> bool {
-        self.outbox.lock().is_some()
+        self.streams.any_open()
     }
 
     /// Waits until none of the jobs is queued or running, and gives those that still exist.
@@ -99,7 +67,7 @@ impl Writers {
         patience: Duration,
     ) -> Result<Vec<Job>> {
         gate::step_aside();
-        let (mut ended, deadline) = (self.ended.subscribe(), Instant::now() + patience);
+        let (mut ended, deadline) = (self.streams.ended.subscribe(), Instant::now() + patience);
         // Another writer than ours may run a job, so the rows are polled too.
         let mut poll = Duration::from_millis(20);
         loop {
@@ -128,22 +96,8 @@ impl Writers {
         }
     }
 
-    /// Keeps a stream open for as long as `work` runs.
+    /// Keeps the streams open for as long as `work` runs.
     pub async fn while_connected<T>(&self, work: impl Future<Output = T>) -> T {
-        let connect = async {
-            let mut warned = false;
-            loop {
-                let ended = self.stream().await;
-                let was_open = self.outbox.lock().take().is_some();
-                if let Err(error) = ended
-                    && (was_open || !warned)
-                {
-                    tracing::warn!(%error, "no writer is connected; jobs wait in the database");
-                    warned = true;
-                }
-                sleep(Duration::from_millis(200)).await;
-            }
-        };
         let flush = async {
             loop {
                 sleep(USES_SENT_EVERY).await;
@@ -154,25 +108,9 @@ impl Writers {
         };
         tokio::select! {
             done = work => done,
-            () = connect => unreachable!(),
+            () = self.streams.keep_open() => unreachable!(),
             () = flush => unreachable!(),
         }
-    }
-
-    async fn stream(&self) -> anyhow::Result<()> {
-        let (outbox, messages) = mpsc::channel(QUEUED_MESSAGES);
-        let mut request = tonic::Request::new(ReceiverStream::new(messages));
-        request.metadata_mut().insert("authorization", self.authorization.clone());
-        let mut client = MemoryWriterClient::new(self.endpoint.connect().await?);
-        let mut answers = client.stream_jobs(request).await?.into_inner();
-        *self.outbox.lock() = Some(outbox);
-        while let Some(answer) = answers.message().await? {
-            if matches!(answer.progress(), JobProgress::Done | JobProgress::Failed) {
-                // Nobody may be waiting.
-                self.ended.send(answer.job_id.parse()?).ok();
-            }
-        }
-        Ok(())
     }
 
     fn send_uses(&self) {
@@ -184,13 +122,8 @@ impl Writers {
             count,
         };
         if !uses.is_empty() {
-            self.send(Message::Uses(UseBatch { uses: uses.into_iter().map(wire).collect() }));
-        }
-    }
-
-    fn send(&self, message: Message) {
-        if let Some(outbox) = &*self.outbox.lock() {
-            outbox.try_send(StreamJobsRequest { message: Some(message) }).ok();
+            self.streams
+                .send(Message::Uses(UseBatch { uses: uses.into_iter().map(wire).collect() }));
         }
     }
 }
