@@ -8,6 +8,7 @@ mod contract;
 mod decay;
 #[cfg(target_os = "linux")]
 mod dev;
+mod documents;
 mod erasure;
 mod forming;
 mod isolation;

@@ -3,6 +3,7 @@
 //! `stream` hears of jobs from the gateways, `runner` claims them from the database, and
 //! `embedding`, `extraction` and `maintenance` do them.
 
+mod documents;
 mod embedding;
 mod extraction;
 mod failure;

@@ -144,6 +144,8 @@ impl Workshop {
         match job.task.clone() {
             Task::Embed => self.embed(job).await,
             Task::Extract { session } => self.extract(job, &session).await,
+            Task::Chunk { revision } => self.chunk(job, revision).await,
+            Task::Situate { revision, from } => self.situate(job, revision, from).await,
             Task::Purge { epoch } => Ok(self.store.cache.purge(&job.owner, epoch).await?),
             Task::Maintain { now, dry_run } => self.maintain(job, now, dry_run).await,
         }

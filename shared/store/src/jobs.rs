@@ -21,6 +21,15 @@ pub enum Task {
     Extract {
         session: String,
     },
+    /// Cuts a document by meaning.
+    Chunk {
+        revision: Uuid,
+    },
+    /// Writes the context of a document's next few passages.
+    Situate {
+        revision: Uuid,
+        from: u32,
+    },
     /// Removes an ended epoch from Redis.
     Purge {
         epoch: i64,
@@ -50,6 +59,8 @@ impl Task {
         match self {
             Self::Embed | Self::Purge { .. } => Lane::Quick,
             Self::Extract { .. } => Lane::Model,
+            Self::Chunk { .. } => Lane::Quick,
+            Self::Situate { .. } => Lane::Model,
             Self::Maintain { .. } => Lane::Upkeep,
         }
     }

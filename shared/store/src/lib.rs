@@ -6,6 +6,7 @@
 pub mod aging;
 pub mod cache;
 pub mod directory;
+pub mod documents;
 pub mod erasure;
 mod error;
 pub mod installation;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use futures::TryStreamExt;
-use keepsake_recall::{Item, Passage};
+use keepsake_recall::{Item, Kind, Passage};
 use pgvector::HalfVector;
 use uuid::Uuid;
 
@@ -56,20 +56,28 @@ impl Read {
     }
 }
 
+/// What can change of all that an item's vectors are made from.
+fn wording(item: &Item) -> String {
+    match &item.kind {
+        Kind::Chunk(chunk) => format!("{}{}", item.text, chunk.context),
+        _ => item.text.clone(),
+    }
+}
+
 impl Write {
     /// Stores the passages of `items`, except where the text has changed or gone since it was
     /// read: whatever changed it has queued a job of its own.
     pub async fn save_vectors(&mut self, items: Vec<Item>, model: i16) -> Result<u32> {
         let ids: Vec<_> = items.iter().map(|item| item.id).collect();
         let stored: HashMap<Uuid, String> = self
-            .query_as("SELECT id, text FROM items WHERE project_id = $1 AND user_id = $2 AND id = ANY($3)")
+            .query_as("SELECT id, concat(text, context) FROM items WHERE project_id = $1 AND user_id = $2 AND id = ANY($3)")
             .bind(&ids)
             .fetch(&mut *self.tx)
             .try_collect()
             .await?;
 
         let (mut owners, mut starts, mut ends, mut vectors) = (vec![], vec![], vec![], vec![]);
-        for item in items.into_iter().filter(|item| stored.get(&item.id) == Some(&item.text)) {
+        for item in items.into_iter().filter(|item| stored.get(&item.id) == Some(&wording(item))) {
             for Passage { range, vector } in item.passages {
                 owners.push(item.id);
                 starts.push(range.start as i32);

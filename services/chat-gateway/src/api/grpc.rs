@@ -134,6 +134,10 @@ serve! {
     archive_memory(ArchiveMemoryRequest) -> ArchiveMemoryResponse;
     restore_memory(RestoreMemoryRequest) -> RestoreMemoryResponse;
     resolve_conflict(ResolveConflictRequest) -> ResolveConflictResponse;
+    put_document(PutDocumentRequest) -> PutDocumentResponse;
+    get_document(GetDocumentRequest) -> GetDocumentResponse;
+    list_documents(ListDocumentsRequest) -> ListDocumentsResponse;
+    delete_document(DeleteDocumentRequest) -> DeleteDocumentResponse;
     list_users(ListUsersRequest) -> ListUsersResponse;
     list_sessions(ListSessionsRequest) -> ListSessionsResponse;
     list_turns(ListTurnsRequest) -> ListTurnsResponse;

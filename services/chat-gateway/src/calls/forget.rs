@@ -32,10 +32,19 @@ impl App {
                         .into());
                 }
             };
+        self.forget_scope(caller, &request.user_id, &scope, &request.request_id).await
+    }
+
+    pub(super) async fn forget_scope(
+        &self,
+        caller: &Caller,
+        user: &str,
+        scope: &Scope,
+        request_id: &str,
+    ) -> Result<v1::ForgetResponse> {
         // The id counts for this scope alone, so that reusing it cannot skip another erasure.
-        let request_id = RequestId::new(&format!("forget {scope:?}"), &request.request_id, []);
-        let (erasure, purged) =
-            self.erase(caller, &caller.owner(&request.user_id), &scope, request_id).await?;
+        let request_id = RequestId::new(&format!("forget {scope:?}"), request_id, []);
+        let (erasure, purged) = self.erase(caller, &caller.owner(user), scope, request_id).await?;
         Ok(v1::ForgetResponse {
             cache_purge_pending: !purged,
             ..receipt(erasure.counts, Some(erasure.id))
@@ -115,13 +124,14 @@ impl App {
 }
 
 fn receipt(counts: Counts, id: Option<Uuid>) -> v1::ForgetResponse {
-    let Counts { memories, turns, redacted_turns, sessions } = counts;
+    let Counts { memories, turns, redacted_turns, sessions, documents } = counts;
     let erasure_id = wire::text_of(id);
     v1::ForgetResponse {
         memories,
         turns,
         redacted_turns,
         sessions,
+        documents,
         erasure_id,
         cache_purge_pending: false,
     }

@@ -3,6 +3,7 @@
 mod capture;
 mod chat;
 mod directory;
+mod documents;
 mod exchange;
 mod forget;
 mod jobs;

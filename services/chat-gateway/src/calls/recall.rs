@@ -56,12 +56,16 @@ impl App {
             &searched,
             wire::or_default(request.token_budget, DEFAULT_TOKEN_BUDGET) as usize,
         );
+        let mut items = items(searched.found, limit, request.explain);
+        if request.with_sections {
+            self.add_sections(&owner, &mut items).await?;
+        }
         Ok(RecallResponse {
             context: template.fill(&context.text),
             cut_ids: wire::strings(&context.cut),
             tokens: context.tokens as u32,
             degraded: searched.degraded,
-            items: items(searched.found, limit, request.explain),
+            items,
         })
     }
 

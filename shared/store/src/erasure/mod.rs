@@ -18,6 +18,7 @@ use crate::{Error, Owner, Read, Result, Store, Write};
 pub enum Scope {
     Memory(Uuid),
     Session(String),
+    Document(String),
     User,
 }
 
@@ -28,6 +29,7 @@ pub struct Counts {
     pub turns: u32,
     pub redacted_turns: u32,
     pub sessions: u32,
+    pub documents: u32,
 }
 
 impl std::ops::AddAssign for Counts {
@@ -36,6 +38,7 @@ impl std::ops::AddAssign for Counts {
         self.turns += more.turns;
         self.redacted_turns += more.redacted_turns;
         self.sessions += more.sessions;
+        self.documents += more.documents;
     }
 }
 
@@ -60,6 +63,7 @@ impl Write {
                 self.erase_items(versions, &[]).await?
             }
             Scope::Session(session) => self.erase_session(session).await?,
+            Scope::Document(id) => self.erase_document(id).await?,
             Scope::User => self.erase_user().await?,
         };
         self.raise_epoch().await?;
@@ -135,7 +139,9 @@ impl Write {
             .await?;
         let sessions = self.query("DELETE FROM sessions WHERE project_id = $1 AND user_id = $2");
         let sessions = self.run(sessions).await?;
-        Ok(Counts { memories: memories as u32, turns: turns as u32, sessions, ..Counts::default() })
+        let documents = self.query("DELETE FROM documents WHERE project_id = $1 AND user_id = $2");
+        let counts = Counts { documents: self.run(documents).await?, ..Counts::default() };
+        Ok(Counts { memories: memories as u32, turns: turns as u32, sessions, ..counts })
     }
 
     pub(crate) async fn summaries_of(&mut self, inputs: &[Uuid]) -> Result<Vec<Uuid>> {
