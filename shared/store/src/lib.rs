@@ -21,6 +21,7 @@ pub mod receipts;
 mod schema;
 mod scope;
 pub mod snapshot;
+mod transaction;
 pub mod turns;
 mod vectors;
 

@@ -6,13 +6,12 @@ use std::time::Duration;
 use chrono::{DateTime, Utc};
 use sqlx::postgres::{PgArguments, PgRow};
 use sqlx::query::{Query, QueryAs, QueryScalar};
-use sqlx::{AssertSqlSafe, FromRow, Postgres};
+use sqlx::{FromRow, Postgres};
 use uuid::Uuid;
 
 use crate::jobs::{Lane, NewJob, Task};
+pub(crate) use crate::transaction::Transaction;
 use crate::{Error, Result, Store};
-
-pub(crate) type Transaction = sqlx::Transaction<'static, Postgres>;
 
 const BEGIN_DEADLINE: Duration = Duration::from_secs(6);
 
@@ -103,8 +102,8 @@ impl Store {
         let attempts = async {
             let mut spare = self.pool.size();
             loop {
-                let sql = AssertSqlSafe(format!("{statements}; {LIMITS}"));
-                match self.pool.begin_with(sql).await.map_err(Error::from) {
+                let sql = format!("{statements}; {LIMITS}");
+                match Transaction::begin(&self.pool, sql).await.map_err(Error::from) {
                     Err(Error::Unavailable(_)) if spare > 0 => spare -= 1,
                     outcome => return outcome,
                 }
