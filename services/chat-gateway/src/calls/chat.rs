@@ -11,21 +11,25 @@ use keepsake_contract::v1::{ChatRequest, ChatResponse, ChatStreamResponse};
 use keepsake_models::{ChatModel, Event, Message, Prompt, Reply, Stop};
 use keepsake_recall::text::tokens;
 use keepsake_recall::{Query, Role, follow_up, window};
+use keepsake_store::Owner;
 use tracing::Instrument;
 use uuid::Uuid;
 
-use super::exchange::{Answered, Exchange, Opened};
+use super::exchange::{Answered, Exchange, Opened, erased_meanwhile};
 use super::recall::{DEFAULT_LIMIT, Template, items};
 use super::wire;
 use crate::App;
 use crate::api::{Caller, gate};
 use crate::error::{Error, Result, overdue};
+use crate::search::found_ids;
 
 /// A chat that is ready for the model.
 struct Prepared {
     exchange: Box<Exchange>,
     /// The user's own items that are in the prompt.
     recalled: Vec<Uuid>,
+    /// All that the search found, in the prompt or not: the user's own, and the project's.
+    found: (Vec<Uuid>, Vec<Uuid>),
     /// All of the response but the reply.
     response: ChatResponse,
 }
@@ -153,6 +157,7 @@ impl App {
         let cut: Vec<_> = context.cut.into_iter().chain(left_out.map(|at| recent[at].id)).collect();
         let recalled =
             context.used.into_iter().filter(|id| !searched.project_wide.contains(id)).collect();
+        let found = found_ids(&searched.found).partition(|id| !searched.project_wide.contains(id));
         let response = ChatResponse {
             cut_ids: wire::strings(&cut),
             degraded: searched.degraded,
@@ -160,7 +165,7 @@ impl App {
             ..ChatResponse::default()
         };
         gate::step_aside();
-        Ok(Start::Ask(prompt, Box::new(Prepared { exchange, recalled, response })))
+        Ok(Start::Ask(prompt, Box::new(Prepared { exchange, recalled, found, response })))
     }
 
     async fn finish(&self, prepared: Prepared, reply: Reply) -> Result<ChatResponse> {
@@ -170,7 +175,7 @@ impl App {
     }
 
     async fn store_reply(&self, prepared: Prepared, reply: Reply) -> Result<ChatResponse> {
-        let Prepared { exchange, recalled, response } = prepared;
+        let Prepared { exchange, recalled, found: (own, shared), response } = prepared;
         let Reply { text, stop, usage } = reply;
         keepsake_runtime::metrics::tokens_used("chat", usage);
         self.store
@@ -182,7 +187,13 @@ impl App {
                 _ => Reason::ModelUnavailable.because("the model's reply was empty"),
             }));
         }
-        let answered = self.close_exchange(&exchange, text, &recalled).await?;
+        if !shared.is_empty() {
+            let project = Owner::project_wide(exchange.owner.project);
+            if self.store.read(&project).await?.items(&shared).await?.len() < shared.len() {
+                return Err(erased_meanwhile().into());
+            }
+        }
+        let answered = self.close_exchange(&exchange, text, &recalled, &own).await?;
         Ok(respond(answered, ChatResponse { truncated: stop == Stop::Length, ..response }))
     }
 }

@@ -140,14 +140,15 @@ impl App {
         })))
     }
 
-    /// Stores the reply. `recalled` are the user's items that the model saw beside the history: if
-    /// any of it was erased meanwhile, the reply may repeat it, and is dropped.
+    /// Stores the reply. `recalled` are the user's items that the model saw beside the history, and
+    /// `found` all that the response shows. If any was erased meanwhile, the reply is dropped.
     #[tracing::instrument(name = "store_reply", skip_all)]
     pub(super) async fn close_exchange(
         &self,
         exchange: &Exchange,
         reply: String,
         recalled: &[Uuid],
+        found: &[Uuid],
     ) -> Result<Answered> {
         let Exchange { owner, message, session, labels, request_id, .. } = exchange;
         let mut write = self.writers.begin(owner).await?;
@@ -163,9 +164,8 @@ impl App {
             }
             let seen: Vec<_> =
                 exchange.recent.iter().chain([message]).map(|turn| turn.id).collect();
-            if !write.unchanged_since(&[&seen, recalled].concat(), exchange.version).await? {
-                let why = "something that the model had seen was erased meanwhile; send the message again";
-                return Err(Reason::ErasedMeanwhile.because(why).into());
+            if !write.unchanged_since(&[&seen, recalled, found].concat(), exchange.version).await? {
+                return Err(erased_meanwhile().into());
             }
         }
 
@@ -219,6 +219,11 @@ async fn replay(write: &mut Write, receipt: &Receipt) -> Result<Option<Answered>
     let inputs = write.inputs_of(id).await?;
     let replayed = Some(write.items(&inputs).await?);
     Ok(Some(Answered { turn_ids: receipt.item_ids.clone(), reply, replayed }))
+}
+
+pub(super) fn erased_meanwhile() -> keepsake_contract::Fault {
+    Reason::ErasedMeanwhile
+        .because("something that the model had seen was erased meanwhile; send the message again")
 }
 
 fn erased() -> keepsake_contract::Fault {
