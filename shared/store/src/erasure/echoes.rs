@@ -1,6 +1,6 @@
 //! Finds the sentences that would give a memory away once it is gone.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use keepsake_recall::text::{lexemes, sentences};
@@ -42,7 +42,7 @@ pub(super) struct Subject {
     pub statements: Vec<String>,
     /// The words known to state it.
     pub spans: Vec<Span>,
-    /// What else the user said that goes with it.
+    /// What else the user or a tool said that goes with it.
     pub erased_texts: Vec<String>,
     /// Memories that stay.
     pub kept_texts: Vec<String>,
@@ -86,12 +86,28 @@ pub(super) fn find(subject: &Subject, turns: &[Turn]) -> Vec<Span> {
         telltales.remove(&word);
     }
 
+    // A reply may quote an erased sentence at second hand, with no link to it.
+    let erased = subject.erased_texts.iter();
+    let erased =
+        erased.flat_map(|text| sentences(text).into_iter().map(|at| Topic::new(&text[at])));
+    let erased: Vec<_> = erased.filter(|said| said.0.len() > 1).collect();
+    let mut by_telltale = HashMap::<_, Vec<_>>::new();
+    for said in &erased {
+        said.0
+            .intersection(&telltales)
+            .for_each(|it| by_telltale.entry(it).or_default().push(said));
+    }
+    let quotes = |words: &Words| {
+        let mut near = words.iter().filter_map(|word| by_telltale.get(word)).flatten();
+        near.any(|said| said.share_in(words) > 0.5)
+    };
+
     let repeats = |s: &Sentence| {
         let in_view = s.turn.informed || sources.contains(&s.turn.id);
         match is_users_own(s) {
             true => s.share == 1.0,
             false if s.words.is_disjoint(&telltales) => s.share > 0.7,
-            false => in_view || s.share >= 0.5,
+            false => in_view || s.share >= 0.5 || quotes(&s.words),
         }
     };
     let echoes = suspects.into_iter().filter(repeats);

@@ -34,7 +34,7 @@ impl Write {
                      AND (id = ANY($3) OR hidden IS DISTINCT FROM 'withdrawn')
                  UNION ALL
                  SELECT id, false, text FROM items
-                 WHERE project_id = $1 AND user_id = $2 AND id = ANY($4) AND role = 'user'",
+                 WHERE project_id = $1 AND user_id = $2 AND id = ANY($4) AND role <> 'assistant'",
             )
             .bind(memories)
             .bind(erased_turns)
