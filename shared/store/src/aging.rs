@@ -186,16 +186,28 @@ impl Write {
                  FROM items t WHERE project_id = $1 AND user_id = $2 AND kind = 'turn' AND recorded_at < $3
              ), deleted AS (
                  DELETE FROM items
-                 WHERE project_id = $1 AND user_id = $2 AND id IN (SELECT id FROM old WHERE NOT cited))
+                 WHERE project_id = $1 AND user_id = $2 AND id IN (SELECT id FROM old WHERE NOT cited)
+             ), stripped AS (
+                 UPDATE items SET speaker = '', external_id = NULL, tags = '{}', metadata = '{}'
+                 WHERE project_id = $1 AND user_id = $2
+                     AND id IN (SELECT id FROM old WHERE cited AND text <> '')
+             ), cleared AS (
+                 UPDATE receipts SET fingerprint = NULL
+                 WHERE project_id = $1 AND user_id = $2 AND fingerprint IS NOT NULL
+                     AND item_ids[1] IN (SELECT id FROM old))
              SELECT id FROM old WHERE cited AND text <> ''",
         );
         let cited: Vec<Uuid> = cited.bind(cutoff).fetch_all(&mut *self.tx).await?;
         self.redact(cited.into_iter().map(|turn| Span { turn, range: 0..usize::MAX }).collect())
             .await?;
         let emptied = self.query(
-            "DELETE FROM sessions s WHERE project_id = $1 AND user_id = $2 AND NOT EXISTS (
-                 SELECT FROM items
-                 WHERE project_id = $1 AND user_id = $2 AND kind = 'turn' AND session_id = s.session_id)",
+            "WITH emptied AS (
+                 DELETE FROM sessions s WHERE project_id = $1 AND user_id = $2 AND NOT EXISTS (
+                     SELECT FROM items
+                     WHERE project_id = $1 AND user_id = $2 AND kind = 'turn' AND session_id = s.session_id)
+                 RETURNING session_id)
+             DELETE FROM jobs WHERE project_id = $1 AND user_id = $2
+                 AND task ->> 'session' IN (SELECT session_id FROM emptied)",
         );
         self.run(emptied).await?;
         self.raise_epoch().await
