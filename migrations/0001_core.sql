@@ -171,7 +171,9 @@ CREATE TABLE items (
         memory_type, origin, importance, category, standing, pinned, wording, affirmed_at, uses) = 0),
     CHECK (kind <> 'passage' OR num_nulls(document_id, title, headings, context) = 0)
 );
-CREATE INDEX items_changed ON items (project_id, user_id, version);
+-- The condition always holds, but only a query on version proves it. Otherwise the planner, which
+-- expects few rows of a user, would also look up ids here, by reading all of a large user's.
+CREATE INDEX items_changed ON items (project_id, user_id, version) WHERE version IS NOT NULL;
 CREATE INDEX items_in_session ON items (project_id, user_id, session_id, seq) WHERE kind = 'turn';
 CREATE INDEX memories_in_order ON items (project_id, user_id, seq) WHERE kind = 'memory';
 CREATE INDEX memories_by_wording ON items (project_id, user_id, wording) WHERE wording IS NOT NULL;
@@ -195,7 +197,7 @@ CREATE TABLE vectors (
     FOREIGN KEY (project_id, user_id, item_id) REFERENCES items ON DELETE CASCADE
 );
 ALTER TABLE vectors ALTER embedding SET STORAGE MAIN;
-CREATE INDEX vectors_changed ON vectors (project_id, user_id, version);
+CREATE INDEX vectors_changed ON vectors (project_id, user_id, version) WHERE version IS NOT NULL;
 
 -- support: the source turn's bytes state the memory. mention: the source turn repeats it, or asks
 -- to forget it. input: the reply or summary was written from the source.
@@ -275,6 +277,7 @@ CREATE INDEX jobs_due ON jobs (lane, project_id, run_at) WHERE state IN ('queued
 CREATE INDEX jobs_running ON jobs (lane, project_id) WHERE state = 'running';
 CREATE INDEX jobs_dead ON jobs (lane) WHERE state = 'dead';
 CREATE INDEX jobs_open ON jobs (project_id, user_id, kind) WHERE state IN ('queued', 'running');
+CREATE INDEX jobs_held ON jobs (project_id, user_id) WHERE state = 'held';
 CREATE UNIQUE INDEX jobs_one_model_call_a_user ON jobs (project_id, user_id)
     WHERE lane = 'model' AND state = 'running';
 

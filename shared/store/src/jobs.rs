@@ -226,11 +226,13 @@ impl Store {
         before: Option<Uuid>,
         limit: u32,
     ) -> Result<Vec<Job>> {
-        let jobs = sqlx::query_as(
-            "SELECT * FROM jobs WHERE project_id = $1 AND ($2::text IS NULL OR user_id = $2)
+        // Two statements, since each has an index of its own.
+        let whose = if user.is_some() { "user_id = $2" } else { "$2::text IS NULL" };
+        let jobs = sqlx::query_as(sqlx::AssertSqlSafe(format!(
+            "SELECT * FROM jobs WHERE project_id = $1 AND {whose}
                  AND (cardinality($3::text[]) = 0 OR state = ANY($3)) AND id < $4
-             ORDER BY id DESC LIMIT $5",
-        )
+             ORDER BY id DESC LIMIT $5"
+        )))
         .bind(project)
         .bind(user)
         .bind(states)
