@@ -44,9 +44,10 @@ impl App {
     ) -> Result<v1::ForgetResponse> {
         // The id counts for this scope alone, so that reusing it cannot skip another erasure.
         let request_id = RequestId::new(&format!("forget {scope:?}"), request_id, []);
-        let (erasure, purged) = self.erase(caller, &caller.owner(user), scope, request_id).await?;
+        let owner = caller.owner(user);
+        let erasure = self.erase(caller, &owner, scope, request_id).await?;
         Ok(v1::ForgetResponse {
-            cache_purge_pending: !purged,
+            cache_purge_pending: !self.purge(&owner).await,
             ..receipt(erasure.counts, Some(erasure.id))
         })
     }
@@ -67,10 +68,11 @@ impl App {
         let mut owners = self.store.owners(caller.project(), None).await?;
         while !owners.is_empty() {
             for owner in &owners {
-                let (erasure, purged) = self.erase(caller, owner, &Scope::User, None).await?;
+                let erasure = self.erase(caller, owner, &Scope::User, None).await?;
                 users += u32::from(!owner.user.is_empty());
                 counts += erasure.counts;
-                cache_purge_pending |= !purged;
+                // Once Redis has failed, the rest is left to the jobs: each try takes seconds.
+                cache_purge_pending = cache_purge_pending || !self.purge(owner).await;
             }
             owners = self.store.owners(caller.project(), owners.last()).await?;
         }
@@ -99,14 +101,14 @@ impl App {
         Ok(v1::ListErasuresResponse { erasures, next_page_token })
     }
 
-    /// Gives the audit record, and whether Redis is clean already.
+    /// Gives the audit record. Redis is still to be purged.
     async fn erase(
         &self,
         caller: &Caller,
         owner: &Owner,
         scope: &Scope,
         request_id: Option<RequestId>,
-    ) -> Result<(Erasure, bool)> {
+    ) -> Result<Erasure> {
         let mut write = self.writers.begin(owner).await?;
         let erasure = match write.receipt(request_id.as_ref()).await? {
             Some(earlier) => write.erasure(earlier.item_ids[0]).await?,
@@ -119,7 +121,12 @@ impl App {
         };
         self.writers.commit(write).await?;
         self.searcher.evict(owner);
-        Ok((erasure, self.store.purge_cache(owner).await.unwrap_or(false)))
+        Ok(erasure)
+    }
+
+    /// Whether Redis is clean now. If not, a job sees to it.
+    async fn purge(&self, owner: &Owner) -> bool {
+        self.store.purge_cache(owner).await.unwrap_or(false)
     }
 }
 
