@@ -159,6 +159,11 @@ impl Admission {
             let chunk = chunk.map_err(|_| Reason::FieldInvalid.in_field("body", "was cut off"))?;
             let size = read.len() + chunk.len();
             if size > MAX_REQUEST_BYTES {
+                // Many clients read no answer until they have sent all.
+                drop(read);
+                held.truncate(1);
+                let discard = async { while let Some(Ok(_)) = chunks.next().await {} };
+                timeout(self.settings.call_timeout / 4, discard).await.ok();
                 return Err(too_many_bytes().into());
             }
             if size > counted {
