@@ -10,6 +10,8 @@ mod decay;
 mod dev;
 mod documents;
 mod erasure;
+mod fault_run;
+mod faults;
 mod forming;
 mod isolation;
 mod jobs;

@@ -11,6 +11,8 @@ enum Link {
     Open,
     Cut,
     Stalled,
+    /// Open to new connections only.
+    Abandoned,
 }
 
 pub struct Proxy {
@@ -43,6 +45,11 @@ impl Proxy {
         self.link.send_replace(Link::Stalled);
     }
 
+    /// The connections that are open now stay so, silent for good. New ones work.
+    pub fn abandon(&self) {
+        self.link.send_replace(Link::Abandoned);
+    }
+
     pub fn restore(&self) {
         self.link.send_replace(Link::Open);
     }
@@ -57,15 +64,18 @@ async fn forward(
     client.set_nodelay(true)?;
     server.set_nodelay(true)?;
     let mut copying = std::pin::pin!(tokio::io::copy_bidirectional(&mut client, &mut server));
+    let mut is_new = true;
     loop {
         let state = *link.borrow_and_update();
-        if state == Link::Cut {
-            return Ok(());
+        match state {
+            Link::Cut => return Ok(()),
+            Link::Abandoned if !is_new => return std::future::pending().await,
+            _ => is_new = false,
         }
         tokio::select! {
             biased;
             changed = link.changed() => changed.map_err(io::Error::other)?,
-            ended = &mut copying, if state == Link::Open => return ended.map(drop),
+            ended = &mut copying, if state != Link::Stalled => return ended.map(drop),
         }
     }
 }

@@ -96,7 +96,12 @@ impl<Q: Clone> Calls<Q> {
 
     /// Waits until a client has hung up on a stalled call.
     pub async fn wait_for_disconnect(&self) {
-        wait_until(&self.disconnects, |count| *count > 0, "a disconnect").await;
+        self.wait_for_disconnects(1).await;
+    }
+
+    /// Waits until that has happened `count` times in all.
+    pub async fn wait_for_disconnects(&self, count: usize) {
+        wait_until(&self.disconnects, |seen| *seen >= count, "a disconnect").await;
     }
 
     /// Records a request, and refuses it if its fault is an error answer. `input` is echoed.
