@@ -212,4 +212,20 @@ mod tests {
         redact(&mut [&mut reply, &mut said]);
         assert_eq!(reply, "[redacted], noted");
     }
+
+    #[test]
+    fn fuzz_secrets() {
+        let examples = [
+            "My password for the bank is 'Plum-88', passwort: Grün99. 密码是abc12345",
+            "1.4111 1111 1111 1111 order card 378282246310005 ://app:s3cret@db",
+            "-----BEGIN PRIVATE KEY-----\nAA== Bearer abcdefghijklmnopqrstuvwxyz",
+        ];
+        keepsake_fuzz::text(&examples, |text| {
+            // Whatever stands before a key, it goes.
+            let key = "a1".repeat(24);
+            assert!(!redacted(&format!("{text} ks_{key}")).contains(&key) || text.contains(&key));
+            let result = redacted(text);
+            assert!(result == text || result.contains(MARK));
+        });
+    }
 }

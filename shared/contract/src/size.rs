@@ -22,6 +22,10 @@ pub fn check_protobuf(descriptor: &MessageDescriptor, bytes: &[u8]) -> Result<()
 }
 
 pub fn check_json(json: &[u8]) -> Result<(), Fault> {
+    within_limit(count_json(json))
+}
+
+fn count_json(json: &[u8]) -> usize {
     let (mut values, mut in_string, mut escaped) = (1, false, false);
     for &byte in json {
         match byte {
@@ -32,7 +36,7 @@ pub fn check_json(json: &[u8]) -> Result<(), Fault> {
             _ => {}
         }
     }
-    within_limit(values)
+    values
 }
 
 /// No request's type holds itself, so the depth is bounded by the contract.
@@ -65,10 +69,10 @@ fn within_limit(values: usize) -> Result<(), Fault> {
 #[cfg(test)]
 mod tests {
     use prost::Message;
-    use prost_reflect::ReflectMessage;
+    use prost_reflect::{DynamicMessage, ReflectMessage, Value};
 
     use super::*;
-    use crate::v1::{Filter, RecallRequest};
+    use crate::v1::{CaptureRequest, Filter, RecallRequest};
 
     #[test]
     fn nested_values_count_and_text_does_not() {
@@ -87,5 +91,38 @@ mod tests {
         assert!(
             check_json(format!(r#"{{"text": "\\", "turns": [{many}{{}}]}}"#).as_bytes()).is_err()
         );
+    }
+
+    fn json_values(json: &serde_json::Value) -> usize {
+        let items = json.as_array().into_iter().flatten();
+        let fields = json.as_object().into_iter().flat_map(|object| object.values());
+        1 + items.chain(fields).map(json_values).sum::<usize>()
+    }
+
+    fn decoded_values(value: &Value) -> usize {
+        match value {
+            Value::List(items) => items.iter().map(decoded_values).sum(),
+            Value::Map(entries) => entries.len(),
+            Value::Message(it) => 1 + it.fields().map(|it| decoded_values(it.1)).sum::<usize>(),
+            _ => 1,
+        }
+    }
+
+    /// A scan never counts fewer values than decoding makes.
+    #[test]
+    fn fuzz_request_size() {
+        let descriptor = CaptureRequest::default().descriptor();
+        let json = br#"{"turns": [{"text": "\\\",{", "time": "2026-01-01T00:00:00Z"}, {}],
+            "tags": ["a", ""], "metadata": {"k": "v"}, "wait": true}"#;
+        let protobuf = crate::json::decode(descriptor.clone(), json).unwrap().encode_to_vec();
+        keepsake_fuzz::bytes(&[&json[..], &protobuf], move |bytes| {
+            let parsed = serde_json::from_slice(bytes).map_or(0, |json| json_values(&json));
+            assert!(count_json(bytes) >= parsed);
+            let mut counted = 1;
+            count_fields(&descriptor, bytes, &mut counted);
+            if let Ok(message) = DynamicMessage::decode(descriptor.clone(), bytes) {
+                assert!(counted >= decoded_values(&Value::Message(message)));
+            }
+        });
     }
 }

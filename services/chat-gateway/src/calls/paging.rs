@@ -101,4 +101,19 @@ mod tests {
             prop_assert!(page("a", &token[cut..]).is_err());
         }
     }
+
+    fn token_after(last: &str) -> String {
+        page("a", "").unwrap().close(vec![last, "more"], |row| row.to_string(), |row| row).1
+    }
+
+    #[test]
+    fn fuzz_page_tokens() {
+        keepsake_fuzz::text(&[&token_after("ada"), &token_after("豆\"")], |text| {
+            // Only what was given out opens.
+            if let Ok(Page { after: Some(last), .. }) = page("a", text) {
+                assert_eq!(token_after(&last), text);
+            }
+            assert_eq!(page("a", &token_after(text)).unwrap().after.unwrap(), text);
+        });
+    }
 }

@@ -116,4 +116,18 @@ mod tests {
             prop_assert_eq!(&found.memories[0].text, &text);
         }
     }
+
+    #[test]
+    fn fuzz_extraction_answer() {
+        let examples = [
+            r#"{"memories": [{"text": "Sails", "evidence": [{"turn": 1, "quote": "I sail"}]}]}"#,
+            r#"<think>{}</think>```json {"memories": [{"importance": 1e99, "targets": ["m1"]}]}"#,
+            r#"Sure {ok}: {"memories": [], "forget": [{"turn": -1, "topic": "\u00e9"}]}"#,
+        ];
+        keepsake_fuzz::text(&examples, |text| {
+            // What follows a whole answer changes nothing.
+            let (alone, followed) = (parse(text), parse(&format!("{text}\nThat is all.")));
+            assert_eq!(format!("{alone:?}"), format!("{followed:?}"));
+        });
+    }
 }

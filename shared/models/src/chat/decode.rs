@@ -40,6 +40,14 @@ pub(super) fn reply<W: Wire>(body: &str) -> Result<Reply> {
 pub(super) fn events<W: Wire, B: AsRef<[u8]>>(
     body: impl Stream<Item = Result<B>>,
 ) -> impl Stream<Item = Result<Event>> {
+    // The event parser panics on a byte order mark, which the format allows at the start.
+    let mut begun = false;
+    let body = body.map_ok(move |chunk| {
+        let mark = chunk.as_ref().iter().take_while(|it| !begun && b"\xEF\xBB\xBF".contains(it));
+        let rest = chunk.as_ref()[mark.count()..].to_vec();
+        begun |= !rest.is_empty();
+        rest
+    });
     try_stream! {
         let mut source = pin!(body.eventsource().map_err(|error| match error {
             EventStreamError::Transport(error) => error,
@@ -133,5 +141,35 @@ mod tests {
             check::<Anthropic>(&anthropic_data(&texts), &texts, &newline, &cuts);
             check::<OpenAi>(&openai_data(&texts), &texts, &newline, &cuts);
         }
+    }
+
+    /// However a body arrives, it reads the same, and its text can be stored.
+    fn reads_alike<W: Wire>(body: &[u8]) {
+        let [whole, in_pieces] = [body.len().max(1), 1 + body.len() % 61].map(|size| {
+            let events = events::<W, _>(stream::iter(body.chunks(size).map(Ok)));
+            block_on(events.try_collect::<Vec<_>>()).ok()
+        });
+        assert_eq!(whole, in_pieces);
+        let reply = reply::<W>(&String::from_utf8_lossy(body)).map(|it| Event::Text(it.text));
+        let mut events = whole.into_iter().flatten().chain(reply);
+        assert!(events.all(|event| !matches!(event, Event::Text(text) if text.contains('\0'))));
+    }
+
+    #[test]
+    fn fuzz_provider_answers() {
+        let texts = ["<think>hm</think>".to_owned(), "豆\0".to_owned()];
+        let body = |data: Vec<String>| format!("data: {}\n\n", data.join("\r\n\r\ndata: "));
+        let examples = [
+            body(anthropic_data(&texts)),
+            body(openai_data(&texts)),
+            format!("\u{FEFF}{}", body(openai_data(&texts))),
+            body(vec![json!({"type": "error", "error": {"code": 429}}).to_string()]),
+            json!({"content": [{"type": "text", "text": "a"}], "usage": {}}).to_string(),
+            json!({"choices": [{"message": {"content": "a", "refusal": "b"}}]}).to_string(),
+        ];
+        keepsake_fuzz::bytes(&examples, |body| {
+            reads_alike::<Anthropic>(body);
+            reads_alike::<OpenAi>(body);
+        });
     }
 }

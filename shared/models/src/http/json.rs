@@ -22,7 +22,8 @@ pub(crate) fn without_nulls(mut request: Value) -> Value {
     request
 }
 
-/// Drops `\u0000` escapes, and turns the escape of a lone surrogate into U+FFFD.
+/// Drops `\u0000` escapes, and turns the escape of a lone surrogate into U+FFFD. A broken
+/// `\u` escape becomes plain text.
 pub(crate) fn repair(json: &str) -> String {
     let mut repaired = String::with_capacity(json.len());
     let mut rest = json;
@@ -35,6 +36,8 @@ pub(crate) fn repair(json: &str) -> String {
                 (12, None)
             }
             Some(0xD800..=0xDFFF) => (6, Some("\u{FFFD}")),
+            // Dropping a NUL from inside a broken escape could leave a whole one.
+            None if rest.starts_with(r"\u") => (2, Some(r"\\u")),
             _ if rest.starts_with(r"\\") => (2, None),
             _ => (1, None),
         };
@@ -74,5 +77,22 @@ mod tests {
         fn valid_text_is_unchanged(text in r#"(\\|u0000|ud83d|"|\PC){0,12}"#) {
             prop_assert_eq!(parse::<String>(&serde_json::to_string(&text)?)?, text);
         }
+    }
+
+    #[test]
+    fn fuzz_json_mending() {
+        let examples = [
+            r#""a\u0000b\ud83d\udc1d\ud83d\\u0000""#,
+            r#"{"é\u00e9": ["\udc1d\n", 1]}"#,
+            r#""\u00\u000000""#,
+        ];
+        keepsake_fuzz::text(&examples, |text| {
+            let mended = repair(text);
+            assert_eq!(repair(&mended), mended);
+            if let Ok(valid) = serde_json::from_str::<String>(text) {
+                assert_eq!(parse(text), Ok(valid.replace('\0', "")));
+            }
+            assert!(!parse::<String>(text).unwrap_or_default().contains('\0'));
+        });
     }
 }

@@ -39,3 +39,24 @@ pub fn strip_context(text: &str) -> Cow<'_, str> {
     kept.push_str(rest);
     Cow::Owned(kept.trim().to_owned())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzz_strip_context() {
+        let examples = [
+            "a <keepsake_memory>\n豆</keepsake_memory> b",
+            "</keepsake_memory><keepsake_<keepsake_memory>memory> ＜ /KEEPSAKE <|end|>",
+        ];
+        keepsake_fuzz::text(&examples, |text| {
+            let stripped = strip_context(text);
+            let has_block = text.split_once(OPEN).is_some_and(|(_, rest)| rest.contains(CLOSE));
+            assert_eq!(stripped != text, has_block);
+            let mut original = text.chars();
+            assert!(stripped.chars().all(|kept| original.any(|char| char == kept)));
+            assert_eq!(strip_context(&format!("a{OPEN}{}{CLOSE}b", escape(text))), "ab");
+        });
+    }
+}

@@ -81,3 +81,17 @@ proptest! {
         prop_assert!(periods(&text, today).iter().all(|period| period.first <= period.last));
     }
 }
+
+#[test]
+fn fuzz_dates() {
+    let examples = [
+        "the day before yesterday, a couple of weeks ago, last Wednesday or next winter",
+        "between 2 May 2024 and May 9th, 2024; since March; in the past 999999 years",
+        "2024-02-29T10:00:00Z 8.5.2024 5/8/24 the last week of 2023",
+    ];
+    keepsake_fuzz::text(&examples, |text| {
+        for today in [now().date_naive(), NaiveDate::MIN, NaiveDate::MAX] {
+            assert!(periods(text, today).iter().all(|period| period.first <= period.last));
+        }
+    });
+}
