@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "helpers of tests fail by panicking too")]
 
+mod agents;
 mod chat;
 mod cli;
 mod contract;
@@ -17,8 +18,11 @@ mod isolation;
 mod jobs;
 mod keys;
 mod manual;
+mod merging;
+mod moving;
 mod overload;
 mod providers;
 mod recall;
+mod reembedding;
 mod telemetry;
 mod tls;

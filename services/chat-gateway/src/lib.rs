@@ -12,6 +12,7 @@ mod error;
 mod search;
 mod secrets;
 mod settings;
+mod watchers;
 mod writers;
 
 use std::net::SocketAddr;
@@ -32,6 +33,7 @@ use tonic_health::ServingStatus;
 use api::Admission;
 use search::Searcher;
 pub use settings::Settings;
+use watchers::Watchers;
 use writers::Writers;
 
 /// What calls work with.
@@ -41,6 +43,7 @@ struct App {
     admission: Admission,
     searcher: Searcher,
     writers: Writers,
+    watchers: Watchers,
     model: Option<Arc<dyn ChatModel>>,
 }
 
@@ -75,6 +78,7 @@ impl Gateway {
         let app = App {
             admission: Admission::new(&settings, &store),
             searcher: Searcher::open(&settings, &store, &models).await?,
+            watchers: Watchers::default(),
             writers: Writers::new(&settings, &store).await?,
             settings,
             store,
@@ -115,7 +119,7 @@ impl Gateway {
         let http = api::listen::serve_http(api::http::routes(&app), http.0, http_tls, &stop);
         let servers = async {
             let unready = async {
-                stop.cancelled().await;
+                app.watchers.run_until(&stop, &app.store).await;
                 set_health(ServingStatus::NotServing).await;
                 Ok(())
             };

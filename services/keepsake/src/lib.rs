@@ -3,10 +3,13 @@
 mod chat;
 mod client;
 mod dev;
+mod export;
 mod fit;
+mod import;
 mod keys;
 mod migrate;
 mod project;
+mod reembed;
 mod verify;
 
 use anyhow::Result;
@@ -28,6 +31,12 @@ pub enum Command {
     Project(project::Args),
     /// Fit the ranker's weights to labelled questions, and measure recall
     Fit(Box<fit::Args>),
+    /// Write a user or a project as JSON Lines
+    Export(export::Args),
+    /// Add what a file holds to a project
+    Import(import::Args),
+    /// Move the whole installation to another embedding model
+    Reembed(Box<reembed::Args>),
     /// Bring a database's schema up to date
     Migrate(migrate::Args),
 }
@@ -42,6 +51,9 @@ impl Command {
             Self::Keys(args) => interruptible(&stop, keys::run(args)).await,
             Self::Project(args) => interruptible(&stop, project::run(args)).await,
             Self::Fit(args) => interruptible(&stop, fit::run(*args)).await,
+            Self::Export(args) => interruptible(&stop, export::run(args)).await,
+            Self::Import(args) => interruptible(&stop, import::run(args)).await,
+            Self::Reembed(args) => interruptible(&stop, reembed::run(*args)).await,
             Self::Migrate(args) => interruptible(&stop, migrate::run(args)).await,
         }
     }

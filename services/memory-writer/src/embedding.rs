@@ -8,7 +8,7 @@ use crate::Workshop;
 use crate::failure::Result;
 
 /// Each step is committed, so that a retry repeats little and memory stays small.
-const ITEMS_A_STEP: usize = 128;
+pub(crate) const ITEMS_A_STEP: usize = 128;
 
 impl Workshop {
     pub(crate) async fn embed(&self, job: &mut Job) -> Result<()> {

@@ -8,6 +8,7 @@ mod embedding;
 mod extraction;
 mod failure;
 mod maintenance;
+mod reembedding;
 mod runner;
 mod settings;
 mod stream;

@@ -25,7 +25,7 @@ const SWEEP: Duration = Duration::from_millis(500);
 pub struct Runner {
     pub workshop: Workshop,
     pub progress: broadcast::Sender<(Uuid, JobProgress)>,
-    lanes: [(Lane, Notify, Arc<Semaphore>); 3],
+    lanes: [(Lane, Notify, Arc<Semaphore>); 4],
 }
 
 impl Runner {
@@ -35,6 +35,7 @@ impl Runner {
             lane(Lane::Quick, workshop.settings.embed_jobs),
             lane(Lane::Model, workshop.settings.model_jobs),
             lane(Lane::Upkeep, 2),
+            lane(Lane::Bulk, 2),
         ];
         Arc::new(Self { workshop, progress: broadcast::Sender::new(1024), lanes })
     }
@@ -143,6 +144,7 @@ impl Workshop {
         }
         match job.task.clone() {
             Task::Embed => self.embed(job).await,
+            Task::Reembed => self.reembed(job).await,
             Task::Extract { session } => self.extract(job, &session).await,
             Task::Chunk { revision } => self.chunk(job, revision).await,
             Task::Situate { revision, from } => self.situate(job, revision, from).await,

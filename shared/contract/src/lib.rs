@@ -2,6 +2,7 @@
 
 mod fault;
 pub mod json;
+pub mod records;
 mod rules;
 pub mod size;
 pub mod time;

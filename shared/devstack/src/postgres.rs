@@ -68,7 +68,17 @@ impl Postgres {
     }
 
     pub fn url(&self, user: &str, password: &str, database: &str) -> String {
-        format!("postgres://{user}:{password}@127.0.0.1:{}/{database}?sslmode=disable", self.port())
+        url(user, password, self.port(), database)
+    }
+
+    /// As [`Self::admin_url`], for the server that another process runs with its data in `dir`.
+    pub fn running_admin_url(dir: &Path, database: &str) -> Result<String> {
+        let read = |name: &str| {
+            let path = dir.join("postgres").join(name);
+            fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))
+        };
+        let port = read("data/postmaster.pid")?.lines().nth(3).unwrap_or_default().parse()?;
+        Ok(url(SUPERUSER, read("password")?.trim(), port, database))
     }
 
     pub fn process(&mut self) -> &mut Process {
@@ -85,6 +95,10 @@ impl Postgres {
         self.process = self.cluster.run().await?;
         Ok(())
     }
+}
+
+fn url(user: &str, password: &str, port: u16, database: &str) -> String {
+    format!("postgres://{user}:{password}@127.0.0.1:{port}/{database}?sslmode=disable")
 }
 
 struct Cluster {

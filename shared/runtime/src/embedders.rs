@@ -1,14 +1,19 @@
 //! The embedding models that the store's vectors were made with.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
 
-use anyhow::{Context, bail};
-use keepsake_models::Embedder;
+use anyhow::{Context, anyhow};
+use keepsake_models::{Embedder, Settings};
 use keepsake_recall::Calibration;
 use keepsake_store::Store;
 use keepsake_store::installation::EmbeddingModel;
-use tokio::sync::RwLock;
+use parking_lot::Mutex;
+use tokio::sync::OnceCell;
+
+/// How soon a running service hears that the store has a new model, or is done with an old one.
+const REFRESHED_EVERY: Duration = Duration::from_secs(5);
 
 #[derive(Debug, thiserror::Error)]
 pub enum EmbedError {
@@ -45,63 +50,153 @@ impl Embedding {
     }
 }
 
-pub struct Embedders {
+/// Loads each model from what the store recorded of it, so all replicas embed alike.
+pub struct Embedders(Arc<Shelf>);
+
+struct Shelf {
     store: Store,
-    settings: keepsake_models::Settings,
-    loaded: RwLock<HashMap<i16, Arc<Embedding>>>,
+    settings: Settings,
+    loaded: Mutex<HashMap<i16, Arc<OnceCell<Arc<Embedding>>>>>,
 }
 
 impl Embedders {
-    /// Loads the store's model; a new store records the configured one. Fails if the two differ.
-    pub async fn open(store: &Store, settings: &keepsake_models::Settings) -> anyhow::Result<Self> {
-        let current = async || {
-            let models = store.embedding_models().await?;
-            anyhow::Ok(models.into_iter().find(|model| model.current))
-        };
-        let recorded = current().await?;
+    /// Loads the store's model; a new store records the configured one. Fails if the configured
+    /// model is one that the store has never had.
+    pub async fn open(store: &Store, settings: &Settings) -> anyhow::Result<Self> {
+        let shelf =
+            Shelf { store: store.clone(), settings: settings.clone(), loaded: Mutex::default() };
+        let shelf = Arc::new(shelf);
+        let mut models = store.embedding_models().await?;
         let spec = settings.embedding_model.clone();
-        let spec = spec.or_else(|| recorded.as_ref().map(|model| model.name.clone()));
-        let embedder =
-            settings.embedder(&spec.unwrap_or_else(|| settings.default_embedding_model())).await?;
-        if recorded.is_none() {
-            record(store, &*embedder).await?;
+        let spec = spec.or_else(|| models.is_empty().then(|| settings.default_embedding_model()));
+        if let Some(spec) = spec {
+            let embedder = settings.embedder(&spec).await?;
+            if models.is_empty() {
+                record(store, settings, &*embedder).await?;
+                models = store.embedding_models().await?;
+            }
+            shelf.adopt(embedder, &models).await?;
         }
-
-        let model = current().await?.context("the store has no embedding model")?;
-        // A provider that is down must not keep a service from starting.
-        let probe =
-            tokio::time::timeout(std::time::Duration::from_secs(3), embedder.embed_query("probe"));
-        let given = probe.await.ok().and_then(Result::ok).map(|vector| vector.len() as i32);
-        if model.name != embedder.name() || given.is_some_and(|given| given != model.dimensions) {
-            bail!(
-                "the store's vectors are from {} ({} dimensions) and cannot be mixed with those of {} ({} \
-                 dimensions); check KEEPSAKE_EMBEDDING_MODEL and KEEPSAKE_EMBEDDING_DIMENSIONS",
-                model.name,
-                model.dimensions,
-                embedder.name(),
-                given.map_or("unknown".into(), |given| given.to_string()),
-            );
+        let current = current(&models)?;
+        if let Some(asked) = settings.embedding_dimensions
+            && models.iter().all(|model| model.dimensions as usize != asked.get())
+        {
+            return Err(mismatch(current, &current.name, Some(asked.get())));
         }
-        let loaded = HashMap::from([(model.id, Arc::new(Embedding { model, embedder }))]);
-        Ok(Self { store: store.clone(), settings: settings.clone(), loaded: loaded.into() })
+        // During a re-embedding a replica starts even if it cannot load the new model yet.
+        if shelf.loaded.lock().is_empty() {
+            shelf.get(current.id).await?;
+        }
+        tokio::spawn(keep_fresh(Arc::downgrade(&shelf)));
+        Ok(Self(shelf))
     }
 
-    /// The model of a user's vectors.
+    /// The model of a user's vectors. A load goes on when its caller stops waiting.
     pub async fn get(&self, id: i16) -> Result<Arc<Embedding>, EmbedError> {
-        if let Some(embedding) = self.loaded.read().await.get(&id) {
+        if let Some(embedding) = self.0.slot(id).get() {
             return Ok(embedding.clone());
         }
-        let model = self.store.embedding_models().await?.into_iter().find(|model| model.id == id);
-        let model = model.ok_or(keepsake_store::Error::NotFound("embedding model"))?;
-        let embedding =
-            Arc::new(Embedding { embedder: self.settings.embedder(&model.name).await?, model });
-        self.loaded.write().await.insert(id, embedding.clone());
-        Ok(embedding)
+        let shelf = self.0.clone();
+        tokio::spawn(async move { shelf.get(id).await }).await.expect("loading does not panic")
     }
 }
 
-/// Measures an embedder's dimensions and its range of cosines, and records them.
-async fn record(store: &Store, embedder: &dyn Embedder) -> anyhow::Result<i16> {
+impl Shelf {
+    fn slot(&self, id: i16) -> Arc<OnceCell<Arc<Embedding>>> {
+        self.loaded.lock().entry(id).or_default().clone()
+    }
+
+    async fn get(&self, id: i16) -> Result<Arc<Embedding>, EmbedError> {
+        let load = async {
+            let model = self.store.embedding_models().await?.into_iter().find(|m| m.id == id);
+            let model = model.ok_or(keepsake_store::Error::NotFound("embedding model"))?;
+            // A size that was asked for is part of the name.
+            let settings = Settings {
+                embedding_dimensions: None,
+                embedding_query_prefix: model.query_prefix.clone(),
+                embedding_document_prefix: model.document_prefix.clone(),
+                ..self.settings.clone()
+            };
+            Ok(Arc::new(Embedding { embedder: settings.embedder(&model.name).await?, model }))
+        };
+        self.slot(id).get_or_try_init(|| load).await.cloned()
+    }
+
+    /// Holds the configured embedder to the store's records, and keeps it if it serves.
+    async fn adopt(
+        &self,
+        embedder: Arc<dyn Embedder>,
+        models: &[EmbeddingModel],
+    ) -> anyhow::Result<()> {
+        // A provider that is down must not keep a service from starting.
+        let probe = tokio::time::timeout(Duration::from_secs(3), embedder.embed_query("probe"));
+        let given = probe.await.ok().and_then(Result::ok).map(|vector| vector.len());
+        let fitting = models.iter().filter(|model| {
+            model.name == embedder.name() && given.is_none_or(|n| n == model.dimensions as usize)
+        });
+        let Some(model) = fitting.max_by_key(|model| (model.current, model.in_use)) else {
+            return Err(mismatch(current(models)?, embedder.name(), given));
+        };
+        if !model.current {
+            let (configured, current) = (&model.name, &current(models)?.name);
+            tracing::warn!(configured, current, "update or unset KEEPSAKE_EMBEDDING_MODEL");
+        }
+        if prefixes(&self.settings) != (model.query_prefix.as_ref(), model.document_prefix.as_ref())
+        {
+            tracing::warn!("the embedding prefixes that the store recorded are used");
+        } else if model.current || model.in_use {
+            let embedding = Arc::new(Embedding { model: model.clone(), embedder });
+            self.slot(model.id).set(embedding).ok();
+        }
+        Ok(())
+    }
+
+    /// Has the models that users are on ready before a search needs them, and frees the others.
+    async fn refresh(&self) -> Result<(), EmbedError> {
+        let mut models = self.store.embedding_models().await?;
+        models.retain(|model| model.current || model.in_use);
+        self.loaded.lock().retain(|id, _| models.iter().any(|model| model.id == *id));
+        let loads = futures::future::join_all(models.iter().map(|model| self.get(model.id)));
+        loads.await.into_iter().try_for_each(|loaded| loaded.map(drop))
+    }
+}
+
+async fn keep_fresh(shelf: Weak<Shelf>) {
+    while let Some(shelf) = shelf.upgrade() {
+        if let Err(error) = shelf.refresh().await {
+            tracing::warn!(%error, "an embedding model of the store is not loaded");
+        }
+        drop(shelf);
+        tokio::time::sleep(REFRESHED_EVERY).await;
+    }
+}
+
+fn current(models: &[EmbeddingModel]) -> anyhow::Result<&EmbeddingModel> {
+    models.iter().find(|model| model.current).context("the store has no embedding model")
+}
+
+fn prefixes(settings: &Settings) -> (Option<&String>, Option<&String>) {
+    (settings.embedding_query_prefix.as_ref(), settings.embedding_document_prefix.as_ref())
+}
+
+fn mismatch(stored: &EmbeddingModel, name: &str, dimensions: Option<usize>) -> anyhow::Error {
+    anyhow!(
+        "the store's vectors are from {} ({} dimensions) and cannot be mixed with those of {name} ({} \
+         dimensions); check KEEPSAKE_EMBEDDING_MODEL and KEEPSAKE_EMBEDDING_DIMENSIONS, or change \
+         the model with `keepsake reembed`",
+        stored.name,
+        stored.dimensions,
+        dimensions.map_or("unknown".into(), |given| given.to_string()),
+    )
+}
+
+/// Measures an embedder's dimensions and its range of cosines, and records them with the prefixes
+/// of the `settings` that made it. A model that the store knows keeps its record.
+pub async fn record(
+    store: &Store,
+    settings: &Settings,
+    embedder: &dyn Embedder,
+) -> anyhow::Result<i16> {
     let (queries, documents) = Calibration::probes();
     let queries =
         futures::future::try_join_all(queries.iter().map(|text| embedder.embed_query(text)));
@@ -109,5 +204,6 @@ async fn record(store: &Store, embedder: &dyn Embedder) -> anyhow::Result<i16> {
     let (queries, documents) = futures::try_join!(queries, documents)
         .with_context(|| format!("trying the embedding model {}", embedder.name()))?;
     let calibration = Calibration::measure(&queries, &documents);
-    Ok(store.add_embedding_model(embedder.name(), queries[0].len(), &calibration).await?)
+    let (name, dimensions) = (embedder.name(), queries[0].len());
+    Ok(store.add_embedding_model(name, dimensions, &calibration, prefixes(settings)).await?)
 }

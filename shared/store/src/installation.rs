@@ -17,6 +17,10 @@ pub struct EmbeddingModel {
     pub calibration: Calibration,
     /// The model that new users get.
     pub current: bool,
+    /// Some user's vectors are of it.
+    pub in_use: bool,
+    pub query_prefix: Option<String>,
+    pub document_prefix: Option<String>,
 }
 
 impl Store {
@@ -36,7 +40,9 @@ impl Store {
 
     pub async fn embedding_models(&self) -> Result<Vec<EmbeddingModel>> {
         let models = sqlx::query_as(
-            "SELECT m.*, m.id IS NOT DISTINCT FROM i.model_id AS current
+            "SELECT m.*, m.id IS NOT DISTINCT FROM i.model_id AS current,
+                 (SELECT model_id FROM users WHERE model_id >= m.id ORDER BY model_id LIMIT 1)
+                     IS NOT DISTINCT FROM m.id AS in_use
              FROM embedding_models m, installation i",
         );
         Ok(models.fetch_all(&mut *self.system().await?).await?)
@@ -48,11 +54,13 @@ impl Store {
         name: &str,
         dimensions: usize,
         calibration: &Calibration,
+        (query_prefix, document_prefix): (Option<&String>, Option<&String>),
     ) -> Result<i16> {
         let mut tx = self.system().await?;
         let id = sqlx::query_scalar(
             "WITH model AS (
-                 INSERT INTO embedding_models (name, dimensions, calibration) VALUES ($1, $2, $3)
+                 INSERT INTO embedding_models (name, dimensions, calibration, query_prefix, document_prefix)
+                 VALUES ($1, $2, $3, $4, $5)
                  ON CONFLICT (name, dimensions) DO UPDATE SET name = excluded.name RETURNING id)
              UPDATE installation SET model_id = coalesce(model_id, model.id) FROM model
              RETURNING model.id",
@@ -60,6 +68,8 @@ impl Store {
         .bind(name)
         .bind(dimensions as i32)
         .bind(Json(calibration))
+        .bind(query_prefix)
+        .bind(document_prefix)
         .fetch_one(&mut *tx)
         .await?;
         tx.commit().await?;

@@ -18,6 +18,8 @@ use crate::{Error, Owner, Read, Result, Store, Write};
 #[strum(serialize_all = "snake_case")]
 pub enum Task {
     Embed,
+    /// Moves the user to the store's embedding model.
+    Reembed,
     Extract {
         session: String,
     },
@@ -48,6 +50,8 @@ pub enum Lane {
     /// At most one job runs for a user at a time.
     Model,
     Upkeep,
+    /// For days of work, which maintenance must not wait behind.
+    Bulk,
 }
 
 impl Task {
@@ -62,6 +66,7 @@ impl Task {
             Self::Chunk { .. } => Lane::Quick,
             Self::Situate { .. } => Lane::Model,
             Self::Maintain { .. } => Lane::Upkeep,
+            Self::Reembed => Lane::Bulk,
         }
     }
 }

@@ -5,6 +5,7 @@
 
 pub mod aging;
 pub mod cache;
+pub mod changes;
 pub mod directory;
 pub mod documents;
 pub mod erasure;
@@ -14,13 +15,16 @@ mod items;
 pub mod jobs;
 pub mod keys;
 pub mod memories;
+pub mod moving;
 pub mod projects;
 mod provenance;
 pub mod queue;
 pub mod receipts;
+pub mod reembedding;
 mod schema;
 mod scope;
 pub mod snapshot;
+pub mod state;
 mod transaction;
 pub mod turns;
 mod vectors;
@@ -79,6 +83,19 @@ impl Store {
         let store = Self { pool, cache: Cache::new(settings)? };
         store.ensure_schema(&settings.database_url).await?;
         Ok(store)
+    }
+
+    /// For an operator's command that never uses the cache, which connects only on use.
+    pub async fn open_database(url: &str) -> Result<Self> {
+        let (database_url, redis_url) = (url.into(), "redis://unused.invalid".into());
+        Self::open(&Settings {
+            database_url,
+            redis_url,
+            redis_cluster: false,
+            database_pool: 1,
+            cache_ttl: Duration::ZERO,
+        })
+        .await
     }
 
     /// Fails when PostgreSQL does not answer.

@@ -69,17 +69,7 @@ impl Store {
 
     /// Creates the user if need be.
     pub async fn write(&self, owner: &Owner) -> Result<Write> {
-        let mut read = Read { tx: self.tenant(owner.project).await?, owner: owner.clone() };
-        let (version, epoch, model_id, now) = read
-            .query_as(
-                "INSERT INTO users (project_id, user_id, model_id)
-                 SELECT $1, $2, model_id FROM installation
-                 ON CONFLICT (project_id, user_id) DO UPDATE SET version = users.version + 1
-                 RETURNING version, epoch, model_id, clock_timestamp()",
-            )
-            .fetch_one(&mut *read.tx)
-            .await?;
-        Ok(Write { read, version, epoch, model_id, now, traceparent: None, due: Vec::new() })
+        Write::lock(self.tenant(owner.project).await?, owner).await
     }
 
     /// A transaction over one whole project.
@@ -142,6 +132,34 @@ impl Read {
 }
 
 impl Write {
+    async fn lock(tx: Transaction, owner: &Owner) -> Result<Self> {
+        let mut read = Read { tx, owner: owner.clone() };
+        let (version, epoch, model_id, now) = read
+            .query_as(
+                "INSERT INTO users (project_id, user_id, model_id)
+                 SELECT $1, $2, model_id FROM installation
+                 ON CONFLICT (project_id, user_id) DO UPDATE SET version = users.version + 1
+                 RETURNING version, epoch, model_id, clock_timestamp()",
+            )
+            .fetch_one(&mut *read.tx)
+            .await?;
+        Ok(Self { read, version, epoch, model_id, now, traceparent: None, due: Vec::new() })
+    }
+
+    /// Goes on in the same transaction with another user of the project, and keeps both locks.
+    pub(crate) async fn turn_to(self, owner: &Owner) -> Result<Self> {
+        let Self { read, traceparent, due, .. } = self;
+        Ok(Self { traceparent, due, ..Self::lock(read.tx, owner).await? })
+    }
+
+    /// Raises the user's version to at least `version`, so that no later write has one below.
+    pub(crate) async fn advance_to(&mut self, version: i64) -> Result<()> {
+        self.version = self.version.max(version);
+        let raise =
+            self.query("UPDATE users SET version = $3 WHERE project_id = $1 AND user_id = $2");
+        self.run(raise.bind(self.version)).await.map(drop)
+    }
+
     /// Runs a statement and counts the rows that it touched.
     pub(crate) async fn run(&mut self, query: Query<'_, Postgres, PgArguments>) -> Result<u32> {
         let rows = query.execute(&mut *self.tx).await?.rows_affected();

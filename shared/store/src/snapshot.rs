@@ -76,6 +76,7 @@ impl Read {
     /// What leads from `known` to `head`, which must be of this same snapshot.
     pub async fn changes(&mut self, known: Option<Head>, head: Head) -> Result<Changes> {
         // A version that went back means that the database was restored.
+        let known = known.filter(|known| known.model_id == head.model_id);
         let Some(known) = known.filter(|k| k.epoch == head.epoch && k.version <= head.version)
         else {
             let all = self.query_as(select_items!("AND i.hidden IS NULL"));

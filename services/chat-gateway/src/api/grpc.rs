@@ -141,6 +141,14 @@ serve! {
     list_users(ListUsersRequest) -> ListUsersResponse;
     list_sessions(ListSessionsRequest) -> ListSessionsResponse;
     list_turns(ListTurnsRequest) -> ListTurnsResponse;
+    set_state(SetStateRequest) -> SetStateResponse;
+    get_state(GetStateRequest) -> GetStateResponse;
+    delete_state(DeleteStateRequest) -> DeleteStateResponse;
+    list_state(ListStateRequest) -> ListStateResponse;
+    get_state_history(GetStateHistoryRequest) -> GetStateHistoryResponse;
+    import(ImportRequest) -> ImportResponse;
+    merge_users(MergeUsersRequest) -> MergeUsersResponse;
+    get_embedding(GetEmbeddingRequest) -> GetEmbeddingResponse;
     get_job(GetJobRequest) -> GetJobResponse;
     list_jobs(ListJobsRequest) -> ListJobsResponse;
     requeue_job(RequeueJobRequest) -> RequeueJobResponse;
@@ -155,4 +163,6 @@ serve! {
     revoke_key(RevokeKeyRequest) -> RevokeKeyResponse;
     --
     chat_stream(ChatRequest) -> ChatStreamStream of ChatStreamResponse;
+    watch(WatchRequest) -> WatchStream of WatchResponse;
+    export(ExportRequest) -> ExportStream of ExportResponse;
 }

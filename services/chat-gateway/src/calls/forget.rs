@@ -130,8 +130,8 @@ impl App {
     }
 }
 
-fn receipt(counts: Counts, id: Option<Uuid>) -> v1::ForgetResponse {
-    let Counts { memories, turns, redacted_turns, sessions, documents } = counts;
+pub(super) fn receipt(counts: Counts, id: Option<Uuid>) -> v1::ForgetResponse {
+    let Counts { memories, turns, redacted_turns, sessions, documents, state_keys } = counts;
     let erasure_id = wire::text_of(id);
     v1::ForgetResponse {
         memories,
@@ -139,6 +139,7 @@ fn receipt(counts: Counts, id: Option<Uuid>) -> v1::ForgetResponse {
         redacted_turns,
         sessions,
         documents,
+        state_keys,
         erasure_id,
         cache_purge_pending: false,
     }

@@ -47,6 +47,11 @@ impl<Position: Serialize + DeserializeOwned> Page<Position> {
         self.size + 1
     }
 
+    /// Ends the page after so many rows, if it would be longer.
+    pub fn at_most(self, rows: usize) -> Self {
+        Self { size: self.size.min(rows as u32), ..self }
+    }
+
     /// The page's rows as messages, and the token of the next page.
     pub fn close<Row, Out>(
         &self,

@@ -81,7 +81,7 @@ impl Searcher {
         let owners = [(owner, heads.user), (&project, heads.project)];
         let owners: Vec<_> =
             owners.into_iter().filter_map(|(owner, head)| Some((owner, head?))).collect();
-        let (vectors, views) = tokio::join!(self.query_vectors(owner, &heads, &query), async {
+        let (mut vectors, views) = tokio::join!(self.query_vectors(owner, &heads, &query), async {
             let mut views = Vec::new();
             for &(owner, head) in &owners {
                 views.push(self.indexes.at(owner, head).await?);
@@ -89,6 +89,13 @@ impl Searcher {
             Result::<_>::Ok(views)
         });
         let views = views?;
+        // A re-embedding may have moved an owner on since the heads were read.
+        for ((_, read), view) in owners.iter().zip(&views) {
+            if view.head.is_some_and(|head| head.model_id != read.model_id) {
+                let moved = Heads { user: heads.user, project: view.head, ..Heads::default() };
+                vectors.extend(self.query_vectors(owner, &moved, &query).await);
+            }
+        }
 
         let uncalibrated = keepsake_recall::Calibration::default();
         let sources: Vec<_> = views

@@ -13,6 +13,7 @@ use memory_writer::Writer;
 use tokio_util::sync::CancellationToken;
 
 use banner::Banner;
+pub use servers::DATABASE;
 use servers::Servers;
 
 /// Holds, in the data folder, the key that `dev` made.
@@ -26,6 +27,10 @@ pub struct DataFolder {
 }
 
 impl DataFolder {
+    pub fn is_given(&self) -> bool {
+        self.data_dir.is_some()
+    }
+
     pub fn path(&self) -> Result<PathBuf> {
         self.data_dir.clone().map_or_else(DataDir::default_path, Ok)
     }

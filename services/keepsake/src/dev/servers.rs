@@ -8,7 +8,7 @@ use keepsake_devstack::{DataDir, Durability, Llama, Postgres, Redis, new_passwor
 
 use super::Args;
 
-const DATABASE: &str = "postgres";
+pub const DATABASE: &str = "postgres";
 const SERVICE_ROLE: &str = "keepsake";
 
 pub struct Servers {

@@ -2,6 +2,7 @@
 
 mod decay;
 mod schedule;
+mod state;
 
 use chrono::{DateTime, TimeDelta, Utc};
 pub use decay::Decay;
@@ -26,6 +27,9 @@ impl Workshop {
         let now = now.unwrap_or_else(Utc::now);
         self.age_memories(job, now, dry_run).await?;
         self.expire_turns(job, now, dry_run).await?;
+        if !dry_run {
+            self.tidy_state(job).await?;
+        }
         let cutoff = Utc::now() - DONE_JOBS_KEPT_FOR;
         while !dry_run && self.store.prune_jobs(job.owner.project, cutoff).await? > 0 {}
         Ok(())

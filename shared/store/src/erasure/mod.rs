@@ -30,6 +30,7 @@ pub struct Counts {
     pub redacted_turns: u32,
     pub sessions: u32,
     pub documents: u32,
+    pub state_keys: u32,
 }
 
 impl std::ops::AddAssign for Counts {
@@ -39,6 +40,7 @@ impl std::ops::AddAssign for Counts {
         self.redacted_turns += more.redacted_turns;
         self.sessions += more.sessions;
         self.documents += more.documents;
+        self.state_keys += more.state_keys;
     }
 }
 
@@ -64,7 +66,10 @@ impl Write {
             }
             Scope::Session(session) => self.erase_session(session).await?,
             Scope::Document(id) => self.erase_document(id).await?,
-            Scope::User => self.erase_user().await?,
+            Scope::User => {
+                let counts = self.erase_user().await?;
+                Counts { state_keys: self.erase_state().await?, ..counts }
+            }
         };
         self.raise_epoch().await?;
         // A fingerprint could confirm a guess at what was said.
@@ -126,7 +131,8 @@ impl Write {
             "DELETE FROM vectors WHERE project_id = $1 AND user_id = $2",
             "DELETE FROM provenance WHERE project_id = $1 AND user_id = $2",
             "DELETE FROM jobs WHERE project_id = $1 AND user_id = $2 AND kind NOT IN ('purge', 'maintain')",
-            "UPDATE users SET time_zone = NULL, last_active_at = NULL WHERE project_id = $1 AND user_id = $2",
+            "UPDATE users SET time_zone = NULL, last_active_at = NULL, model_id = (SELECT model_id FROM installation)
+             WHERE project_id = $1 AND user_id = $2",
         ] {
             self.run(self.query(delete)).await?;
         }

@@ -1,5 +1,6 @@
 //! Memories: reading them here; forming, editing and hiding them in the modules below.
 
+mod arrivals;
 mod edit;
 mod hide;
 mod upsert;
@@ -14,6 +15,7 @@ use uuid::Uuid;
 use crate::items::{ItemRow, select_items};
 use crate::{Error, Read, Result};
 pub use edit::Edit;
+pub(crate) use upsert::wording;
 pub use upsert::{Effect, NewMemory, Relation};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr)]

@@ -72,7 +72,7 @@ pub enum Effect {
 }
 
 /// Only case, spacing and a closing full stop are ignored: "7" and "-7" differ, as do "C" and "C#".
-pub(super) fn wording(text: &str) -> [u8; 32] {
+pub(crate) fn wording(text: &str) -> [u8; 32] {
     let text = text.trim_end().trim_end_matches(['.', '!', '。']).to_lowercase();
     Sha256::digest(text.split_whitespace().collect::<Vec<_>>().join(" ")).into()
 }

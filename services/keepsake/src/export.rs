@@ -1,0 +1,49 @@
+//! `keepsake export`: writes a user or a project as JSON Lines.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use keepsake_contract::records::to_line;
+use keepsake_contract::v1::ExportRequest;
+use tokio::io::{AsyncWrite, AsyncWriteExt};
+
+use crate::client::{Server, answer, plain};
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("scope").required(true).args(["user", "project"]))]
+pub struct Args {
+    /// Export this user
+    #[arg(long, value_name = "ID", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    user: Option<String>,
+    /// Export the key's whole project; needs an admin key
+    #[arg(long)]
+    project: bool,
+    /// A file to create, which only you can read [default: standard output]
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    server: Server,
+}
+
+pub async fn run(args: Args) -> Result<()> {
+    let request =
+        ExportRequest { user_id: args.user.unwrap_or_default(), whole_project: args.project };
+    let mut messages = answer(args.server.connect().await?.export(request).await)?;
+    let mut output: Box<dyn AsyncWrite + Unpin> = match &args.output {
+        None => Box::new(tokio::io::stdout()),
+        // An earlier export is never replaced by one that may yet fail.
+        Some(path) => {
+            let mut options = tokio::fs::File::options();
+            let file = options.write(true).create_new(true).mode(0o600).open(path).await;
+            Box::new(file.with_context(|| format!("cannot create {}", path.display()))?)
+        }
+    };
+    let written = async {
+        while let Some(message) = messages.message().await.map_err(plain)? {
+            let lines: String = message.records.iter().map(|it| to_line(it) + "\n").collect();
+            output.write_all(lines.as_bytes()).await?;
+        }
+        anyhow::Ok(output.flush().await?)
+    };
+    written.await.context("the export is not complete")
+}
