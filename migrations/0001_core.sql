@@ -100,6 +100,12 @@ CREATE TABLE users (
     PRIMARY KEY (project_id, user_id)
 );
 
+-- Changes whenever history may have been rewound, so that versions could repeat: a restore makes
+-- new tables, and a recovery or a failover leads to another run of a server.
+CREATE FUNCTION lineage() RETURNS bigint LANGUAGE sql STABLE PARALLEL SAFE
+    RETURN (extract(epoch FROM pg_postmaster_start_time()) * 1e6)::bigint
+        + 'users'::regclass::oid::bigint;
+
 CREATE TABLE sessions (
     project_id uuid NOT NULL,
     user_id text COLLATE "C" NOT NULL,

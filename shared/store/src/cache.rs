@@ -23,6 +23,7 @@ pub enum Entry<'a> {
     /// The last turns of a session, as it stood at a version.
     RecentTurns {
         session: &'a str,
+        lineage: i64,
         version: i64,
     },
     QueryVector {
@@ -35,8 +36,8 @@ impl Entry<'_> {
     /// Its field in the hash, and the tag that tells it from others that share the field.
     fn slot(&self) -> (String, [u8; 32]) {
         match self {
-            Self::RecentTurns { session, version } => {
-                let tag = Sha256::digest(format!("{version}:{session}"));
+            Self::RecentTurns { session, lineage, version } => {
+                let tag = Sha256::digest(format!("{lineage}:{version}:{session}"));
                 (format!("turns:{}", Sha256::digest(session)[0] % 32), tag.into())
             }
             Self::QueryVector { model, query } => {

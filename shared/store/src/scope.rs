@@ -53,6 +53,8 @@ pub struct Write {
     pub version: i64,
     pub epoch: i64,
     pub model_id: i16,
+    /// As in [`crate::snapshot::Head`].
+    pub lineage: i64,
     /// The database's clock, which all replicas share.
     pub now: DateTime<Utc>,
     /// The trace that the jobs queued here continue.
@@ -134,16 +136,25 @@ impl Read {
 impl Write {
     async fn lock(tx: Transaction, owner: &Owner) -> Result<Self> {
         let mut read = Read { tx, owner: owner.clone() };
-        let (version, epoch, model_id, now) = read
+        let (version, epoch, model_id, lineage, now) = read
             .query_as(
                 "INSERT INTO users (project_id, user_id, model_id)
                  SELECT $1, $2, model_id FROM installation
                  ON CONFLICT (project_id, user_id) DO UPDATE SET version = users.version + 1
-                 RETURNING version, epoch, model_id, clock_timestamp()",
+                 RETURNING version, epoch, model_id, lineage(), clock_timestamp()",
             )
             .fetch_one(&mut *read.tx)
             .await?;
-        Ok(Self { read, version, epoch, model_id, now, traceparent: None, due: Vec::new() })
+        Ok(Self {
+            read,
+            version,
+            epoch,
+            model_id,
+            lineage,
+            now,
+            traceparent: None,
+            due: Vec::new(),
+        })
     }
 
     /// Goes on in the same transaction with another user of the project, and keeps both locks.

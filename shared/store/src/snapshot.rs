@@ -14,6 +14,8 @@ pub struct Head {
     pub version: i64,
     pub epoch: i64,
     pub model_id: i16,
+    /// Versions compare only within one lineage; a restore or a failover starts another.
+    pub lineage: i64,
 }
 
 /// All that a search must know before it starts.
@@ -49,7 +51,7 @@ impl Read {
     pub async fn heads(&mut self) -> Result<Heads> {
         let rows: Vec<HeadRow> = self
             .query_as(
-                "SELECT user_id, version, epoch, model_id, time_zone, ARRAY(
+                "SELECT user_id, version, epoch, model_id, lineage(), time_zone, ARRAY(
                      SELECT unnest(item_ids[cardinality(item_ids) - 19:]) FROM (
                          SELECT item_ids FROM jobs j
                          WHERE j.project_id = $1 AND j.user_id = u.user_id AND kind = 'extract'
@@ -75,10 +77,12 @@ impl Read {
 
     /// What leads from `known` to `head`, which must be of this same snapshot.
     pub async fn changes(&mut self, known: Option<Head>, head: Head) -> Result<Changes> {
-        // A version that went back means that the database was restored.
-        let known = known.filter(|known| known.model_id == head.model_id);
-        let Some(known) = known.filter(|k| k.epoch == head.epoch && k.version <= head.version)
-        else {
+        let leads_to_head = |known: &Head| {
+            (known.lineage, known.epoch, known.model_id)
+                == (head.lineage, head.epoch, head.model_id)
+                && known.version <= head.version
+        };
+        let Some(known) = known.filter(leads_to_head) else {
             let all = self.query_as(select_items!("AND i.hidden IS NULL"));
             let mut upserted = unwrap_rows(all.fetch_all(&mut *self.tx).await?);
             upserted.sort_unstable_by_key(|item| item.seq);

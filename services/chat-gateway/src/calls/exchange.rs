@@ -177,7 +177,7 @@ impl App {
         write.link_inputs(id, recalled).await?;
         receipt.item_ids.insert(0, message.id);
         write.keep_receipt(request_id.as_ref(), &receipt).await?;
-        let (version, epoch) = (write.version, write.epoch);
+        let Write { version, epoch, lineage, .. } = write;
         self.writers.commit(write).await?;
 
         if undisturbed {
@@ -187,21 +187,21 @@ impl App {
             let json = serde_json::to_vec(kept).expect("turns are plain values");
             self.store
                 .cache
-                .put(owner, epoch, &Entry::RecentTurns { session, version }, &json)
+                .put(owner, epoch, &Entry::RecentTurns { session, lineage, version }, &json)
                 .await;
         }
         Ok(Answered { turn_ids: receipt.item_ids, reply, replayed: None })
     }
 
     async fn recent_turns(&self, write: &mut Write, session: &str) -> Result<Vec<RecentTurn>> {
-        let version = write.session_version(session).await?;
+        let (version, lineage) = (write.session_version(session).await?, write.lineage);
         if version == 0 {
             return Ok(Vec::new());
         }
         let cached = self
             .store
             .cache
-            .get(write.owner(), write.epoch, &Entry::RecentTurns { session, version })
+            .get(write.owner(), write.epoch, &Entry::RecentTurns { session, lineage, version })
             .await;
         keepsake_runtime::metrics::cache_lookup("recent_turns", cached.is_some());
         if let Some(turns) = cached.and_then(|json| serde_json::from_slice(&json).ok()) {
