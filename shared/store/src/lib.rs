@@ -32,8 +32,8 @@ mod vectors;
 use std::str::FromStr;
 use std::time::Duration;
 
-use sqlx::ConnectOptions;
 use sqlx::postgres::{PgConnectOptions, PgPool, PgPoolOptions};
+use sqlx::{ConnectOptions, Executor, PgConnection, SqlStr};
 
 use cache::Cache;
 pub use error::{Error, Result};
@@ -78,6 +78,7 @@ impl Store {
             .acquire_timeout(Duration::from_secs(5))
             // Opening a transaction tests the connection, and is tried again if it is dead.
             .test_before_acquire(false)
+            .after_connect(|connection, _| Box::pin(learn_types(connection)))
             .connect_with(connect_options(&settings.database_url)?)
             .await?;
         let store = Self { pool, cache: Cache::new(settings)? };
@@ -101,6 +102,16 @@ impl Store {
     /// Fails when PostgreSQL does not answer.
     pub async fn ping(&self) -> Result<()> {
         self.system().await.map(drop)
+    }
+}
+
+/// sqlx looks a type up when it first meets it, in the midst of a query. That destroys an unnamed
+/// statement, the only kind that an old PgBouncer can pass on, so it is done ahead.
+async fn learn_types(connection: &mut PgConnection) -> sqlx::Result<()> {
+    match connection.prepare(SqlStr::from_static("SELECT NULL::halfvec")).await {
+        // A database that is not yet migrated lacks the type.
+        Ok(_) | Err(sqlx::Error::Database(_)) => Ok(()),
+        Err(error) => Err(error),
     }
 }
 
