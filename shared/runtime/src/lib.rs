@@ -9,6 +9,7 @@ pub mod tls;
 
 use std::process::ExitCode;
 
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio_util::sync::CancellationToken;
 
 /// Runs a program with telemetry, and with a token that SIGINT or SIGTERM cancels.
@@ -16,6 +17,7 @@ pub fn main(
     service_name: &'static str,
     run: impl AsyncFnOnce(CancellationToken) -> anyhow::Result<()>,
 ) -> ExitCode {
+    allow_open_files();
     let outcome = tokio::runtime::Runtime::new().map_err(Into::into).and_then(|runtime| {
         let outcome = runtime.block_on(async {
             let _telemetry = telemetry::init(service_name).await?;
@@ -32,6 +34,13 @@ pub fn main(
             ExitCode::FAILURE
         }
     }
+}
+
+/// An open chat takes two sockets, and containers often start with room for 1,024. If the system
+/// refuses more, the limit stands.
+fn allow_open_files() {
+    let limits = getrlimit(Resource::RLIMIT_NOFILE);
+    limits.and_then(|(_, most)| setrlimit(Resource::RLIMIT_NOFILE, most, most)).ok();
 }
 
 /// An error with its causes, less those that the error before them already quotes.
