@@ -4,6 +4,7 @@ mod chat;
 mod client;
 mod dev;
 mod export;
+mod fetch_models;
 mod fit;
 mod import;
 mod keys;
@@ -39,6 +40,8 @@ pub enum Command {
     Reembed(Box<reembed::Args>),
     /// Bring a database's schema up to date
     Migrate(migrate::Args),
+    /// Download the local models, so that the services need no network for them
+    FetchModels(Box<keepsake_models::Settings>),
 }
 
 impl Command {
@@ -55,6 +58,7 @@ impl Command {
             Self::Import(args) => interruptible(&stop, import::run(args)).await,
             Self::Reembed(args) => interruptible(&stop, reembed::run(*args)).await,
             Self::Migrate(args) => interruptible(&stop, migrate::run(args)).await,
+            Self::FetchModels(models) => interruptible(&stop, fetch_models::run(&models)).await,
         }
     }
 }
