@@ -8,6 +8,8 @@ mod cli;
 mod contract;
 mod decay;
 #[cfg(target_os = "linux")]
+mod deploy;
+#[cfg(target_os = "linux")]
 mod dev;
 mod documents;
 mod erasure;

@@ -3,54 +3,11 @@
 use std::fs;
 
 use keepsake_devstack::free_port;
-use keepsake_tests::new_dir;
+use keepsake_tests::Pki;
 use keepsake_tests::prelude::*;
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
-use tonic::transport::{Certificate, ClientTlsConfig, Endpoint, Identity};
+use tonic::transport::{ClientTlsConfig, Endpoint};
 use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_client::HealthClient;
-
-/// The files of a new authority, and of a certificate that it issued for this machine.
-struct Pki {
-    ca: String,
-    certificate: String,
-    key: String,
-}
-
-impl Pki {
-    fn new() -> Self {
-        let mut params = CertificateParams::default();
-        params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        params.distinguished_name.push(DnType::CommonName, "test authority");
-        let ca = CertifiedIssuer::self_signed(params, KeyPair::generate().expect("a key"))
-            .expect("an authority");
-        let key = KeyPair::generate().expect("a key");
-        let params = CertificateParams::new(["127.0.0.1".to_owned()]).expect("a valid name");
-        let certificate = params.signed_by(&key, &ca).expect("a certificate");
-        let dir = new_dir();
-        let write = |name: &str, pem: String| {
-            fs::write(dir.join(name), pem).expect("the folder is writable");
-            dir.join(name).display().to_string()
-        };
-        Self {
-            ca: write("ca.pem", ca.pem()),
-            certificate: write("certificate.pem", certificate.pem()),
-            key: write("key.pem", key.serialize_pem()),
-        }
-    }
-
-    fn trust(&self) -> ClientTlsConfig {
-        ClientTlsConfig::new().ca_certificate(Certificate::from_pem(read(&self.ca)))
-    }
-
-    fn identity(&self) -> Identity {
-        Identity::from_pem(read(&self.certificate), read(&self.key))
-    }
-}
-
-fn read(path: &str) -> Vec<u8> {
-    fs::read(path).expect("the file was written")
-}
 
 async fn answers_health(url: String, tls: Option<ClientTlsConfig>) -> bool {
     let mut endpoint = Endpoint::from_shared(url).expect("a URL");
@@ -62,7 +19,7 @@ async fn answers_health(url: String, tls: Option<ClientTlsConfig>) -> bool {
 
 #[tokio::test]
 async fn both_public_ports_speak_only_tls() {
-    let pki = Pki::new();
+    let pki = Pki::issue();
     let setup = Setup::default()
         .env("KEEPSAKE_TLS_CERT", &pki.certificate)
         .env("KEEPSAKE_TLS_KEY", &pki.key);
@@ -70,7 +27,7 @@ async fn both_public_ports_speak_only_tls() {
     assert!(answers_health(format!("https://{}", stack.grpc), Some(pki.trust())).await);
     assert!(!answers_health(format!("http://{}", stack.grpc), None).await);
 
-    let ca = reqwest::Certificate::from_pem(&read(&pki.ca)).unwrap();
+    let ca = reqwest::Certificate::from_pem(&fs::read(&pki.ca).unwrap()).unwrap();
     let client = reqwest::Client::builder().no_proxy().tls_certs_only([ca]).build().unwrap();
     let list = |scheme| {
         client
@@ -85,7 +42,7 @@ async fn both_public_ports_speak_only_tls() {
 
 #[tokio::test]
 async fn the_writer_takes_only_certificates_of_its_authority() {
-    let pki = Pki::new();
+    let pki = Pki::issue();
     let addr = format!("127.0.0.1:{}", free_port().unwrap());
     let stack = Setup::default()
         .writers(0)
@@ -103,7 +60,7 @@ async fn the_writer_takes_only_certificates_of_its_authority() {
     let url = || format!("https://{addr}");
     assert!(answers_health(url(), Some(pki.trust().identity(pki.identity()))).await);
     assert!(!answers_health(url(), Some(pki.trust())).await);
-    assert!(!answers_health(url(), Some(pki.trust().identity(Pki::new().identity()))).await);
+    assert!(!answers_health(url(), Some(pki.trust().identity(Pki::issue().identity()))).await);
 
     // Use counts travel over the stream alone.
     stack.remember("mira", "Keeps hens").await;
@@ -116,7 +73,7 @@ async fn the_writer_takes_only_certificates_of_its_authority() {
 
 #[tokio::test]
 async fn postgresql_and_redis_are_reached_over_verified_tls() {
-    let pki = Pki::new();
+    let pki = Pki::issue();
     let stack = Setup::default().own_postgres().writers(0).start().await;
     for (from, to) in [(&pki.certificate, "server.crt"), (&pki.key, "server.key")] {
         // The server writes them, so that they are its own.
@@ -159,7 +116,7 @@ async fn postgresql_and_redis_are_reached_over_verified_tls() {
             )
             .await
     };
-    assert!(start(&Pki::new().ca).await.is_err());
+    assert!(start(&Pki::issue().ca).await.is_err());
     let gateway = start(&pki.ca).await.unwrap();
     let api = Api::new(&gateway.grpc, &gateway.http, &stack.key);
     let receipt = api.post("Forget", json!({"userId": "mira", "all": true})).await;

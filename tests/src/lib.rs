@@ -10,6 +10,7 @@ mod api;
 mod database;
 pub mod extraction;
 pub mod fake;
+mod pki;
 mod proxy;
 mod residue;
 mod scratch;
@@ -19,6 +20,7 @@ mod stack;
 mod wait;
 
 pub use api::{Api, Refusal, texts};
+pub use pki::Pki;
 pub use proxy::Proxy;
 pub use scratch::new_dir;
 pub use service::{Service, program};

@@ -16,6 +16,11 @@ pub use postgres::{Durability, Postgres};
 pub use process::{Log, Process, free_port};
 pub use redis::Redis;
 
+/// The folder of PostgreSQL's and Redis's programs, such as `pg_dump` and `redis-cli`.
+pub async fn database_programs() -> anyhow::Result<std::path::PathBuf> {
+    install::DATABASES.programs().await
+}
+
 /// A random password that is safe to put in a URL as it is.
 pub fn new_password() -> String {
     hex::encode(rand::random::<[u8; 24]>())

@@ -26,6 +26,8 @@ pub enum Fault {
     TooLong,
     /// No answer until [`Calls::release`] or [`Calls::heal`], and then a normal one.
     Stall,
+    /// A normal answer, after this long.
+    Slow(Duration),
     /// As `Stall`, but a stream first sends its first piece of text.
     StallMidStream,
     /// The body ends early: a stream just after its first piece of text.
@@ -145,6 +147,7 @@ impl Call {
     pub async fn respond(mut self, mut body: String) -> Response {
         match self.fault {
             Some(Fault::Stall | Fault::StallMidStream) => self.stall().await,
+            Some(Fault::Slow(delay)) => tokio::time::sleep(delay).await,
             Some(Fault::Cut) => body.truncate(body.floor_char_boundary(body.len() / 2)),
             Some(Fault::Rubbish | Fault::ErrorEvent) => body = format!("<html>{body}"),
             _ => {}

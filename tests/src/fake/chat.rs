@@ -235,6 +235,7 @@ async fn respond_in_events<F: Format>(mut call: Call, events: [Vec<String>; 3]) 
     };
     match call.fault {
         Some(Fault::Stall) => call.stall().await,
+        Some(Fault::Slow(delay)) => tokio::time::sleep(delay).await,
         Some(Fault::Rubbish) => broken("<html>".into()),
         Some(Fault::ErrorEvent) => {
             broken(F::error(&Refusal::new(529, "overloaded", "Overloaded")).to_string());
