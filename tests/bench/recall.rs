@@ -6,6 +6,7 @@ use keepsake_contract::v1::RecallRequest;
 use keepsake_tests::prelude::*;
 
 use crate::corpus::Corpus;
+use crate::crowd::copy_user;
 use crate::measure::{Times, memory};
 
 const TURNS: usize = 10_000;
@@ -66,7 +67,7 @@ async fn one_user() {
     }
 
     // The first few loads also grow the allocator's arenas, so the slope is taken after them.
-    copy_user(&stack, 5 + COPIES).await;
+    copy_user(&stack, "mira", 5 + COPIES).await;
     let mut resident = Vec::new();
     for copy in 1..=5 + COPIES {
         corpus.ask(&stack, &format!("copy{copy}")).await;
@@ -79,18 +80,4 @@ async fn one_user() {
         .unwrap();
     let user = (resident.last().unwrap() - resident[4]) / COPIES;
     println!("resident bytes a passage, beside its text: {}", (user - text) / passages);
-}
-
-async fn copy_user(stack: &Stack, copies: u64) {
-    for table in ["users", "items", "vectors"] {
-        let copy = format!(
-            "CREATE TEMP TABLE copies AS SELECT t.*, n FROM {table} t, generate_series(1, {copies}) n
-                 WHERE user_id = 'mira' ORDER BY n;
-             UPDATE copies SET user_id = 'copy' || n;
-             ALTER TABLE copies DROP n;
-             SET session_replication_role = replica;
-             INSERT INTO {table} SELECT * FROM copies; ANALYZE {table}"
-        );
-        stack.execute(&copy).await;
-    }
 }
