@@ -24,6 +24,7 @@ mod merging;
 mod moving;
 mod overload;
 mod providers;
+mod quality;
 mod recall;
 mod reembedding;
 mod telemetry;

@@ -100,6 +100,12 @@ impl Index {
     }
 
     fn place(&self, turns: &[u32], item: &Item) -> usize {
-        turns.partition_point(|&slot| self.item(slot as usize).order() < item.order())
+        let is_earlier = |&slot: &u32| self.item(slot as usize).order() < item.order();
+        // Turns nearly always arrive in order.
+        if turns.last().is_some_and(is_earlier) {
+            turns.len()
+        } else {
+            turns.partition_point(is_earlier)
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! The inverted index: which passages hold each lexeme.
 
 use std::hash::BuildHasher;
+use std::num::NonZeroU64;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -10,10 +11,10 @@ use crate::text::words::words;
 use crate::text::{is_question, sentences};
 
 /// A lexeme's hash.
-pub type Term = u64;
+pub type Term = NonZeroU64;
 
 pub fn term(lexeme: &str) -> Term {
-    FxBuildHasher.hash_one(lexeme)
+    NonZeroU64::MIN | FxBuildHasher.hash_one(lexeme)
 }
 
 /// A passage's slot, above two flags and three bits that count the lexeme in it.

@@ -17,7 +17,7 @@ const SURE_ROOT: usize = 5;
 pub struct Vocabulary {
     /// The analysis of each word that has at most one lexeme, by the word's hash. Stemming every
     /// word anew would take most of the time of building an index.
-    analysed: FxHashMap<u64, (Option<Term>, Cues)>,
+    analysed: FxHashMap<Term, (Option<Term>, Cues)>,
     /// The lexemes that may have other forms.
     sorted: BTreeSet<Box<str>>,
 }

@@ -9,8 +9,8 @@ use super::signals::{FITTED, Values};
 use crate::{Query, Source, Weights};
 
 /// The pull of each weight towards its starting value, and what a handful of questions adds to it.
-const RIDGE: f64 = 0.001;
-const RIDGE_QUESTIONS: f64 = 1.0;
+const RIDGE: f64 = 0.0003;
+const RIDGE_QUESTIONS: f64 = 0.5;
 
 /// A labelled question, reduced to what fitting needs.
 pub struct Example {
@@ -99,17 +99,16 @@ impl Derivatives {
     }
 }
 
-/// The weights that best fit `sets`, held near `start`, whose priors they keep. A set counts by
-/// the square root of its size, so that a large one does not drown the others.
+/// The weights that best fit `sets`, held near `start`, whose priors they keep. Each set counts
+/// the same, so that a large one does not drown the others.
 pub fn fit(sets: &[Vec<&Example>], start: &Weights) -> Weights {
     let size = |set: &Vec<&Example>| set.len() as f64;
-    let roots: f64 = sets.iter().map(|set| size(set).sqrt()).sum();
     let ridge = RIDGE + RIDGE_QUESTIONS / sets.iter().map(size).sum::<f64>().max(1.0);
     let mut weights = start.clone();
     for _ in 0..40 {
         let mut total = Derivatives::default();
         for set in sets {
-            let share = 1.0 / (size(set).sqrt() * roots);
+            let share = 1.0 / (size(set) * sets.len() as f64);
             set.iter().for_each(|example| example.add_derivatives(&weights, share, &mut total));
         }
         for i in 0..FITTED {

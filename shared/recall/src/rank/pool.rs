@@ -10,8 +10,8 @@ use super::{Place, Ranking};
 const SEEDS: usize = 110;
 /// How many of the best bring the turns around them.
 const ANCHORS: usize = 20;
-/// The evidence that a turn needs once the query is on topic. Memories and passages of documents
-/// say all that they are about, so they need more.
+/// The evidence that a turn needs once the query is on topic, unless its speaker is named.
+/// Memories and passages of documents say all that they are about, so they need more.
 const TURN_FLOOR: f32 = 0.25;
 const FLOOR: f32 = 0.42;
 
@@ -26,7 +26,7 @@ pub fn gather<'a>(ranking: &'a Ranking) -> Vec<Place<'a>> {
     for (place, own) in ranking.places() {
         let evidence = evidence(question, own);
         is_on_topic |= evidence >= gate;
-        if evidence >= TURN_FLOOR || !is_gated {
+        if evidence >= TURN_FLOOR || own.speaker == 1.0 || !is_gated {
             let keyword = own.keyword / best_keyword;
             let identifier = f32::from(own.exact & question.identifiers != 0);
             let promise = own.meaning + keyword + 0.6 * own.speaker + own.time + 2.0 * identifier;
@@ -71,7 +71,9 @@ fn evidence(question: &Question, own: &Match) -> f32 {
     let time = own.time * if question.subjects <= 1 { 1.0 } else { 0.2 };
     let is_named = question.subjects == 0 && own.speaker == 1.0;
     let is_certain = coverage >= 0.6 || own.exact & question.identifiers != 0 || is_named;
-    own.meaning + 0.5 * coverage + time + f32::from(is_certain)
+    // A long query is matched by no one passage as a whole, but shares several words with it.
+    let shared = (own.exact & !question.speakers).count_ones().clamp(1, 4) - 1;
+    own.meaning + 0.5 * coverage + 0.08 * shared as f32 + time + f32::from(is_certain)
 }
 
 /// The admitted turns from one before to two after, where an answer lies.

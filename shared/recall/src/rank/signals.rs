@@ -38,6 +38,8 @@ pub enum Signal {
     AnswerType,
     AboutSelf,
     AboutListener,
+    Dated,
+    Figures,
     Substance,
     Length,
     Opening,
@@ -174,13 +176,11 @@ impl<'a> Judge<'a> {
         let item = place.item();
         let text = &item.text[row.range()];
         let is_dated = item.memory().is_some_and(|memory| memory.occurred_on.is_some());
+        values[Signal::Dated] = f32::from(is_dated || row.wording.cues.has(Cues::TIME));
+        values[Signal::Figures] = f32::from(text.bytes().any(|byte| byte.is_ascii_digit()));
         match self.question.wanted {
-            Some(Wanted::Time) => {
-                values[Signal::TellsWhen] = f32::from(is_dated || row.wording.cues.has(Cues::TIME));
-            }
-            Some(Wanted::Number) => {
-                values[Signal::AnswerType] = f32::from(text.bytes().any(|b| b.is_ascii_digit()));
-            }
+            Some(Wanted::Time) => values[Signal::TellsWhen] = values[Signal::Dated],
+            Some(Wanted::Number) => values[Signal::AnswerType] = values[Signal::Figures],
             Some(Wanted::Name) => {
                 let is_name =
                     |w: &&[u8]| matches!(w, [b'a'..=b'z' | b',', b' ', b'A'..=b'Z', b'a'..=b'z']);

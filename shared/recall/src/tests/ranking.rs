@@ -103,6 +103,65 @@ fn a_named_speaker_counts() {
 }
 
 #[test]
+fn a_question_about_a_speaker_is_embedded_in_the_first_person() {
+    let weather = turn(3, "s", Role::Tool, "Rain").by("Weather");
+    let index = index([said(1, "hi").by("Ana Silva"), said(2, "hi").by("Bill"), weather]);
+    for (asked, embedded) in [
+        ("Where did Ana Silva take her dog?", "Where did I take my dog?"),
+        ("What did Bill think of Ana's plan?", "What did I think of your plan?"),
+        ("What did her bill come to?", "What did her bill come to?"),
+        ("What did Weather say?", "What did Weather say?"),
+        ("Wo wohnt Ana?", "Wo wohnt Ana?"),
+    ] {
+        assert_eq!(text_to_embed(&[&index], asked), embedded);
+    }
+}
+
+#[test]
+fn other_forms_of_a_word_match_but_not_other_words() {
+    let index = index([fact(1, "Allergic to sesame"), fact(2, "Две кошки"), fact(3, "Alley cat")]);
+    assert_eq!((top(&index, "allergies"), top(&index, "кошка")), (vec![1], vec![2]));
+}
+
+#[test]
+fn a_date_inside_a_turn_counts_from_the_day_it_was_said() {
+    let ran = |n, when| said(n, &format!("I ran {when}")).on(days_ago(20)).at(0.4);
+    let index = index([ran(1, "ten days ago"), ran(2, "two days ago"), said(3, "Rye").at(0.0)]);
+    assert_eq!(top(&index, "my run on 19 May")[0], 1);
+    assert_eq!(top(&index, "my run on 27 May")[0], 2);
+}
+
+#[test]
+fn a_query_of_only_a_date_finds_that_day() {
+    let index = index([said(1, "Rye").on(days_ago(1)).at(0.0), said(2, "Oats").at(0.0)]);
+    assert_eq!(top(&index, "What happened yesterday?"), [1]);
+    assert!(top(&index, "tyre pressure yesterday").is_empty());
+}
+
+#[test]
+fn an_assistants_turn_wins_when_it_matches_clearly_better() {
+    let asked = (1..30).map(|n| said(n, "I am working on my database again").at(0.3));
+    let answer = turn(0, "s", Role::Assistant, "Vacuum the database weekly.").at(0.65);
+    assert_eq!(top(&index(asked.chain([answer])), "How often should I vacuum my database?")[0], 0);
+}
+
+#[test]
+fn calibration_makes_a_narrow_embedder_rank_and_gate_alike() {
+    let narrow = |cosine: f32| 0.75 + 0.25 * cosine;
+    let (far, near) = (narrow(0.04), narrow(0.41));
+    let queries = [vec![1.0, 0.0], vec![0.0, 1.0]];
+    let calibration = &Calibration::measure(&queries, &[vec![near, far], vec![far, near]]);
+    let mut vector = vec![0.0; DIMENSIONS];
+    vector[0] = -1.0;
+    let top = |cosines: &[f32]| {
+        let index = &index(cosines.iter().zip(0..).map(|(&c, n)| fact(n, "b").at(narrow(c))));
+        numbers(&search(&[Source { index, vector: Some(&vector), calibration }], &query("x")).hits)
+    };
+    assert_eq!(top(&[0.1, 0.3, 0.6]), [2, 1]);
+    assert!(top(&[0.1, 0.15]).is_empty());
+}
+
+#[test]
 fn dates_are_read_in_the_users_zone() {
     let at = |n, time: &str| said(n, "We ate out").on(time.parse().unwrap()).at(0.4);
     let index = index([at(1, "2025-06-16T18:00:00Z"), at(2, "2025-06-17T18:00:00Z")]);

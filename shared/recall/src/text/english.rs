@@ -88,7 +88,7 @@ static CUES: LazyLock<FxHashMap<&str, Cues>> = LazyLock::new(|| {
         ("i my mine myself", Cues::I),
         ("we our us", Cues::WE),
         ("i me my mine myself we our", Cues::SELF),
-        ("what when where which who why how did does would could the", Cues::ENGLISH),
+        ("what when where which who why how did does would could the and with that", Cues::ENGLISH),
         ("you your yours", Cues::YOU),
         (TIME, Cues::TIME),
         ("it its that this those these they them their he him his she her there", Cues::POINTER),

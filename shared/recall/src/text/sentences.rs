@@ -30,7 +30,7 @@ pub fn sentences(text: &str) -> Vec<Range<usize>> {
 
 /// Whether `text` asks something.
 pub fn is_question(text: &str) -> bool {
-    text.contains('?') || (!text.is_ascii() && text.contains(['？', '؟']))
+    text.as_bytes().contains(&b'?') || (!text.is_ascii() && text.contains(['？', '؟']))
 }
 
 /// Whether a full stop after `before` belongs to an abbreviation, an initial or a list number.

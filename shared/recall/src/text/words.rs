@@ -25,6 +25,14 @@ pub fn lexemes(text: &str) -> Vec<String> {
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = text;
     std::iter::from_fn(move || {
+        // Most of any text is plain words between spaces, and indexing is mostly this loop.
+        rest = rest.strip_prefix(' ').unwrap_or(rest);
+        let plain = rest.bytes().take_while(u8::is_ascii_alphanumeric).count();
+        if plain > 0 && rest.as_bytes().get(plain) == Some(&b' ') {
+            let word;
+            (word, rest) = rest.split_at(plain);
+            return Some(word);
+        }
         rest = rest.trim_start_matches(|c| !is_letter(c) && !is_symbol(c));
         let first = rest.chars().next()?;
         let length = if is_letter(first) { word_length(rest, first) } else { first.len_utf8() };
