@@ -9,7 +9,7 @@ use keepsake_tests::prelude::*;
 pub struct Corpus {
     /// As Capture takes them.
     pub turns: Vec<Value>,
-    questions: Vec<String>,
+    pub questions: Vec<String>,
 }
 
 impl Corpus {

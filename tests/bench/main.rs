@@ -2,6 +2,7 @@
 
 mod corpus;
 mod crowd;
+mod large;
 mod maintenance;
 mod measure;
 mod overload;

@@ -133,9 +133,10 @@ async fn context_lines_are_metered_and_an_outage_does_not_hold_up_search() {
     });
     stack.model.extraction.fail(Fault::Status(503));
     let text = format!("{HANDBOOK}{}", "\n## More\n\nAnd so on.\n".repeat(12));
-    stack.post("PutDocument", document(&text, json!({"addContext": true, "wait": false}))).await;
+    let put = document(&text, json!({"addContext": true, "wait": false}));
+    let put = stack.post("PutDocument", put).await;
     assert!(stack.recall("ada", "RMA-7731").await[0].contains("Tournai"));
-    let embedded = async || stack.count("vectors").await == 15;
+    let embedded = async || put["document"]["passages"] == stack.count("vectors").await;
     eventually("the passages are embedded without the model", embedded).await;
 
     stack.model.extraction.heal();

@@ -19,6 +19,7 @@ mod forming;
 mod isolation;
 mod jobs;
 mod keys;
+mod large;
 mod manual;
 mod merging;
 mod moving;

@@ -9,6 +9,7 @@ mod extraction;
 mod failure;
 mod maintenance;
 mod reembedding;
+mod resizing;
 mod runner;
 mod settings;
 mod stream;

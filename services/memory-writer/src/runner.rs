@@ -143,12 +143,19 @@ impl Workshop {
             return Err(Failure::Strike("its writers kept dying before it was done".into()));
         }
         match job.task.clone() {
-            Task::Embed => self.embed(job).await,
+            Task::Embed => {
+                self.embed(job).await?;
+                self.check_size(&job.owner).await
+            }
+            Task::Resize => self.resize(job).await,
             Task::Reembed => self.reembed(job).await,
             Task::Extract { session } => self.extract(job, &session).await,
             Task::Chunk { revision } => self.chunk(job, revision).await,
             Task::Situate { revision, from } => self.situate(job, revision, from).await,
-            Task::Purge { epoch } => Ok(self.store.cache.purge(&job.owner, epoch).await?),
+            Task::Purge { epoch } => {
+                self.check_size(&job.owner).await?;
+                Ok(self.store.cache.purge(&job.owner, epoch).await?)
+            }
             Task::Maintain { now, dry_run } => self.maintain(job, now, dry_run).await,
         }
     }

@@ -40,6 +40,9 @@ pub struct Settings {
     /// How often a job may fail through its own fault before it is dead; outages do not count
     #[arg(long, env = "KEEPSAKE_JOB_ATTEMPTS", default_value_t = 8, value_parser = value_parser!(i32).range(1..))]
     pub job_attempts: i32,
+    /// A user or shared collection with more passages is searched in PostgreSQL rather than in memory
+    #[arg(long, env = "KEEPSAKE_LARGE_PASSAGES", default_value_t = 50_000)]
+    pub large_passages: u32,
     /// When maintenance runs: six cron fields, seconds first, in UTC
     #[arg(long, env = "KEEPSAKE_MAINTENANCE_SCHEDULE", default_value = "0 17 3 * * *")]
     pub maintenance_schedule: String,

@@ -60,6 +60,16 @@ impl Query {
         }
     }
 
+    /// The times that the text names, each to a day after its end: things are told afterwards.
+    pub fn periods(&self) -> Vec<Range<DateTime<Utc>>> {
+        let now = self.now.with_timezone(&self.zone);
+        let offset = now.naive_local() - now.naive_utc();
+        let start =
+            |day: chrono::NaiveDate| day.and_time(chrono::NaiveTime::MIN).and_utc() - offset;
+        let periods = crate::dates::read(&self.text, now.date_naive()).0.into_iter();
+        periods.map(|it| start(it.first)..start(it.last) + chrono::TimeDelta::days(2)).collect()
+    }
+
     pub(crate) fn moment(&self) -> Moment {
         Moment { now: self.now, as_of: self.as_of }
     }

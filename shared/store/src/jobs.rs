@@ -36,6 +36,8 @@ pub enum Task {
     Purge {
         epoch: i64,
     },
+    /// Moves a collection to the large path, or back.
+    Resize,
     Maintain {
         now: Option<DateTime<Utc>>,
         dry_run: bool,
@@ -63,6 +65,7 @@ impl Task {
         match self {
             Self::Embed | Self::Purge { .. } => Lane::Quick,
             Self::Extract { .. } => Lane::Model,
+            Self::Resize => Lane::Upkeep,
             Self::Chunk { .. } => Lane::Quick,
             Self::Situate { .. } => Lane::Model,
             Self::Maintain { .. } => Lane::Upkeep,

@@ -14,6 +14,7 @@ pub mod installation;
 mod items;
 pub mod jobs;
 pub mod keys;
+pub mod large;
 pub mod memories;
 pub mod moving;
 pub mod projects;

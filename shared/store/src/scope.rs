@@ -61,6 +61,8 @@ pub struct Write {
     pub traceparent: Option<String>,
     /// The jobs queued, for the writers to hear of after the commit.
     pub(crate) due: Vec<(Uuid, Lane)>,
+    /// In a large collection, the first version whose rows the commit must mirror.
+    pub(crate) mirrored_from: Option<i64>,
 }
 
 impl Store {
@@ -136,12 +138,13 @@ impl Read {
 impl Write {
     async fn lock(tx: Transaction, owner: &Owner) -> Result<Self> {
         let mut read = Read { tx, owner: owner.clone() };
-        let (version, epoch, model_id, lineage, now) = read
+        let (version, epoch, model_id, lineage, now, mirrored_from) = read
             .query_as(
                 "INSERT INTO users (project_id, user_id, model_id)
                  SELECT $1, $2, model_id FROM installation
                  ON CONFLICT (project_id, user_id) DO UPDATE SET version = users.version + 1
-                 RETURNING version, epoch, model_id, lineage(), clock_timestamp()",
+                 RETURNING version, epoch, model_id, lineage(), clock_timestamp(),
+                     CASE WHEN tier <> 'small' THEN version END",
             )
             .fetch_one(&mut *read.tx)
             .await?;
@@ -154,6 +157,7 @@ impl Write {
             now,
             traceparent: None,
             due: Vec::new(),
+            mirrored_from,
         })
     }
 
@@ -178,7 +182,8 @@ impl Write {
     }
 
     /// Gives the jobs that it queued.
-    pub async fn commit(self) -> Result<Vec<(Uuid, Lane)>> {
+    pub async fn commit(mut self) -> Result<Vec<(Uuid, Lane)>> {
+        self.mirror_changes().await?;
         self.read.tx.commit().await?;
         Ok(self.due)
     }

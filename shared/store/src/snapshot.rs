@@ -16,6 +16,8 @@ pub struct Head {
     pub model_id: i16,
     /// Versions compare only within one lineage; a restore or a failover starts another.
     pub lineage: i64,
+    /// It is searched in PostgreSQL rather than in memory.
+    pub large: bool,
 }
 
 /// All that a search must know before it starts.
@@ -51,7 +53,7 @@ impl Read {
     pub async fn heads(&mut self) -> Result<Heads> {
         let rows: Vec<HeadRow> = self
             .query_as(
-                "SELECT user_id, version, epoch, model_id, lineage(), time_zone, ARRAY(
+                "SELECT user_id, version, epoch, model_id, lineage(), tier = 'large' AS large, time_zone, ARRAY(
                      SELECT unnest(item_ids[cardinality(item_ids) - 19:]) FROM (
                          SELECT item_ids FROM jobs j
                          WHERE j.project_id = $1 AND j.user_id = u.user_id AND kind = 'extract'

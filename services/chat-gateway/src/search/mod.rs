@@ -2,6 +2,7 @@
 //! catches up, and the whole of it is ranked.
 
 mod indexes;
+mod large;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -9,6 +10,7 @@ use std::time::Duration;
 
 use chrono::Utc;
 use chrono_tz::Tz;
+use futures::FutureExt;
 use keepsake_models::Reranker;
 use keepsake_recall::{Filter, Found, Hit, Query, Source};
 use keepsake_runtime::embedders::{Embedders, Embedding};
@@ -81,10 +83,16 @@ impl Searcher {
         let owners = [(owner, heads.user), (&project, heads.project)];
         let owners: Vec<_> =
             owners.into_iter().filter_map(|(owner, head)| Some((owner, head?))).collect();
-        let (mut vectors, views) = tokio::join!(self.query_vectors(owner, &heads, &query), async {
+        let vectors = self.query_vectors(owner, &heads, &query).boxed().shared();
+        let (mut vectors, views) = tokio::join!(vectors.clone(), async {
             let mut views = Vec::new();
             for &(owner, head) in &owners {
-                views.push(self.indexes.at(owner, head).await?);
+                views.push(match head.large {
+                    true => {
+                        large::view(&self.store, (owner, head), &query, vectors.clone()).await?
+                    }
+                    false => self.indexes.at(owner, head).await?,
+                });
             }
             Result::<_>::Ok(views)
         });
@@ -135,6 +143,9 @@ impl Searcher {
         filter: &Filter,
         limit: usize,
     ) -> Result<Vec<Hit>> {
+        if head.large {
+            return large::profile(&self.store, owner, filter, limit).await;
+        }
         Ok(self.indexes.at(owner, head).await?.index.profile(filter, Utc::now(), limit))
     }
 

@@ -39,6 +39,8 @@ pub struct Index {
 #[derive(Clone, Debug, Default)]
 pub struct Statistics {
     pub passages: usize,
+    /// Lexemes in all of them.
+    pub length: usize,
     /// In how many passages each of the query's lexemes occurs.
     pub frequencies: HashMap<String, usize>,
 }
@@ -148,6 +150,11 @@ impl Index {
     /// Passages in the collection.
     pub(crate) fn collection_size(&self) -> usize {
         self.statistics.as_ref().map_or(0, |whole| whole.passages).max(self.rows.len())
+    }
+
+    /// Lexemes in the collection.
+    pub(crate) fn collection_length(&self) -> usize {
+        self.statistics.as_ref().map_or(0, |whole| whole.length).max(self.total_length)
     }
 
     /// In how many of the collection's passages a lexeme occurs.

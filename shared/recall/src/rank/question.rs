@@ -104,7 +104,7 @@ impl Question {
             keywords.iter().zip(0..).map(|(keyword, bit)| Mask::from(wanted(keyword)) << bit).sum()
         };
         let is_subject = |part: &Part| matches!(part, Part::Subject | Part::Identifier);
-        let (length, rows) = (total(&|index| index.total_length), total(&Index::passage_count));
+        let length: usize = total(&Index::collection_length);
         Self {
             identifiers: mask(&|keyword| keyword.uniqueness > 0.0),
             speakers: mask(&|keyword| has_speaker(&indexes, keyword.term)),
@@ -115,7 +115,7 @@ impl Question {
             wanted: Wanted::by(&query.text),
             today,
             passages,
-            mean_length: length.max(1) as f32 / rows.max(1) as f32,
+            mean_length: length.max(1) as f32 / passages.max(1) as f32,
         }
     }
 

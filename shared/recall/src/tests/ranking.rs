@@ -198,7 +198,10 @@ fn statistics_stand_in_for_the_rest_of_a_collection() {
     let first = |oak, elm| {
         let frequencies = [("oak".into(), oak), ("elm".into(), elm)].into();
         let candidates = index([chunk(1, "oak").at(0.4), chunk(2, "elm").at(0.4)]);
-        top(&candidates.with_statistics(Statistics { passages: 9000, frequencies }), "oak elm")[0]
+        top(
+            &candidates.with_statistics(Statistics { passages: 9000, length: 18_000, frequencies }),
+            "oak elm",
+        )[0]
     };
     assert_eq!((first(2, 4000), first(4000, 2)), (1, 2));
 }

@@ -1,0 +1,71 @@
+//! Keeps a large collection's rows in the indexed tables. Deletions get there by foreign key.
+
+use keepsake_recall::text::lexemes;
+use keepsake_recall::{Item, passages};
+use serde_json::{Value, json};
+use sqlx::types::Json;
+use uuid::Uuid;
+
+use super::{INDEXED_DIMENSIONS, tag};
+use crate::{Result, Write};
+
+const ITEMS_A_STATEMENT: usize = 500;
+
+impl Write {
+    /// Mirrors the rows that this write stamped, whichever call wrote them.
+    pub(crate) async fn mirror_changes(&mut self) -> Result<()> {
+        let Some(version) = self.mirrored_from else { return Ok(()) };
+        let changed = self.query_as(
+            "SELECT ARRAY(SELECT id FROM items WHERE project_id = $1 AND user_id = $2 AND version >= $3),
+                 ARRAY(SELECT DISTINCT item_id FROM vectors WHERE project_id = $1 AND user_id = $2 AND version >= $3)",
+        );
+        let (items, embedded): (Vec<Uuid>, Vec<Uuid>) =
+            changed.bind(version).persistent(false).fetch_one(&mut *self.tx).await?;
+        self.mirror_keywords(&items).await?;
+        self.mirror_vectors(&embedded).await
+    }
+
+    pub(super) async fn mirror_keywords(&mut self, ids: &[Uuid]) -> Result<()> {
+        for ids in ids.chunks(ITEMS_A_STATEMENT) {
+            let delete = self.query(
+                "DELETE FROM large_keywords WHERE project_id = $1 AND user_id = $2 AND item_id = ANY($3)",
+            );
+            self.run(delete.bind(ids).persistent(false)).await?;
+            let (items, tag) = (self.items(ids).await?, tag(&self.owner));
+            let rows = move || Vec::from_iter(items.iter().flat_map(|item| keywords(item, &tag)));
+            let rows = tokio::task::spawn_blocking(rows).await.expect("analysis does not panic");
+            let insert = self.query(
+                "INSERT INTO large_keywords
+                 SELECT $1, $2, id, start, cardinality(lexemes), said_at, array_to_tsvector(lexemes)
+                 FROM jsonb_to_recordset($3) k (id uuid, start int, said_at timestamptz, lexemes text[])",
+            );
+            self.run(insert.bind(Json(rows))).await?;
+        }
+        Ok(())
+    }
+
+    /// Those of every model, so that a re-embedding finds them ready when it switches.
+    pub(super) async fn mirror_vectors(&mut self, ids: &[Uuid]) -> Result<()> {
+        for ids in ids.chunks(ITEMS_A_STATEMENT) {
+            let insert = self.query(
+                "INSERT INTO large_vectors AS l
+                 SELECT $1, $2, item_id, model_id, start_byte, subvector(embedding, 1, $4) FROM vectors
+                 WHERE project_id = $1 AND user_id = $2 AND item_id = ANY($3)
+                 ON CONFLICT (project_id, user_id, item_id, model_id, start_byte) DO UPDATE
+                     SET embedding = excluded.embedding WHERE l.embedding <> excluded.embedding",
+            );
+            self.run(insert.bind(ids).bind(INDEXED_DIMENSIONS as i32).persistent(false)).await?;
+        }
+        Ok(())
+    }
+}
+
+/// The lexemes of each passage as the in-memory index has them: with its heading, but no speaker.
+fn keywords(item: &Item, tag: &str) -> Vec<Value> {
+    let row = |(range, headed): (std::ops::Range<usize>, String)| {
+        let text = if item.turn().is_some() { &item.text[range.clone()] } else { &headed };
+        let tagged: Vec<_> = lexemes(text).iter().map(|lexeme| format!("{tag}{lexeme}")).collect();
+        json!({"id": item.id, "start": range.start, "said_at": item.time, "lexemes": tagged})
+    };
+    passages(item).into_iter().map(row).collect()
+}
