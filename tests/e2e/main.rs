@@ -21,6 +21,7 @@ mod jobs;
 mod keys;
 mod large;
 mod manual;
+mod memories;
 mod merging;
 mod moving;
 mod overload;

@@ -3,6 +3,7 @@
 mod chat;
 mod client;
 mod dev;
+mod eval;
 mod export;
 mod fetch_models;
 mod fit;
@@ -30,6 +31,8 @@ pub enum Command {
     Keys(keys::Args),
     /// Make a project, and print an admin key for it
     Project(project::Args),
+    /// Score how well a model forms memories
+    Eval(Box<eval::Args>),
     /// Fit the ranker's weights to labelled questions, and measure recall
     Fit(Box<fit::Args>),
     /// Write a user or a project as JSON Lines
@@ -53,6 +56,7 @@ impl Command {
             Self::Chat(args) => stop.run_until_cancelled(chat::run(args)).await.unwrap_or(Ok(())),
             Self::Keys(args) => interruptible(&stop, keys::run(args)).await,
             Self::Project(args) => interruptible(&stop, project::run(args)).await,
+            Self::Eval(args) => interruptible(&stop, eval::run(*args)).await,
             Self::Fit(args) => interruptible(&stop, fit::run(*args)).await,
             Self::Export(args) => interruptible(&stop, export::run(args)).await,
             Self::Import(args) => interruptible(&stop, import::run(args)).await,

@@ -23,6 +23,10 @@ pub enum Failure {
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
 impl Failure {
+    pub fn unreadable() -> Self {
+        Self::Strike("the model's answer was not the JSON asked for".into())
+    }
+
     pub fn outcome(self, job: &Job, settings: &Settings) -> Option<Outcome> {
         let doublings = (job.attempts - 1).clamp(0, 6);
         let backoff =

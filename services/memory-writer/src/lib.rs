@@ -3,6 +3,7 @@
 //! `stream` hears of jobs from the gateways, `runner` claims them from the database, and
 //! `embedding`, `extraction` and `maintenance` do them.
 
+mod asking;
 mod documents;
 mod embedding;
 mod extraction;
@@ -29,6 +30,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use tonic::transport::ServerTlsConfig;
 
+pub use extraction::eval;
 use maintenance::Schedule;
 use runner::Runner;
 pub use settings::Settings;

@@ -156,6 +156,8 @@ impl Workshop {
                 self.check_size(&job.owner).await?;
                 Ok(self.store.cache.purge(&job.owner, epoch).await?)
             }
+            Task::Deduplicate => self.deduplicate(job).await,
+            Task::Summarise { .. } => self.summarise(job).await,
             Task::Maintain { now, dry_run } => self.maintain(job, now, dry_run).await,
         }
     }

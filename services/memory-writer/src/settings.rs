@@ -7,7 +7,7 @@ use std::time::Duration;
 use clap::value_parser;
 use humantime::parse_duration;
 
-use crate::maintenance::Decay;
+use crate::maintenance::{Consolidation, Decay};
 
 #[derive(clap::Args, Clone)]
 #[group(id = "writer")]
@@ -43,6 +43,9 @@ pub struct Settings {
     /// A user or shared collection with more passages is searched in PostgreSQL rather than in memory
     #[arg(long, env = "KEEPSAKE_LARGE_PASSAGES", default_value_t = 50_000)]
     pub large_passages: u32,
+    /// Let the model retire a memory even where the user's words mark no change; for strong models
+    #[arg(long, env = "KEEPSAKE_TRUST_CHANGES", default_value_t = false, action = clap::ArgAction::Set)]
+    pub trust_changes: bool,
     /// When maintenance runs: six cron fields, seconds first, in UTC
     #[arg(long, env = "KEEPSAKE_MAINTENANCE_SCHEDULE", default_value = "0 17 3 * * *")]
     pub maintenance_schedule: String,
@@ -51,6 +54,8 @@ pub struct Settings {
     pub writer_drain: Duration,
     #[command(flatten)]
     pub decay: Decay,
+    #[command(flatten)]
+    pub consolidation: Consolidation,
 }
 
 pub(crate) fn positive(text: &str) -> Result<Duration, String> {

@@ -73,7 +73,7 @@ impl Calibration {
     }
 
     /// 0 for a typical unrelated text and 1 for a typical answer.
-    pub(crate) fn scale(&self, cosine: f32) -> f32 {
+    pub fn scale(&self, cosine: f32) -> f32 {
         (cosine - self.unrelated) / (self.related - self.unrelated).max(0.01)
     }
 }

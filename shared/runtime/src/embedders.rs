@@ -32,6 +32,25 @@ pub struct Embedding {
 }
 
 impl Embedding {
+    /// The configured embedder, for work that needs no store.
+    pub async fn standalone(settings: &Settings) -> anyhow::Result<Self> {
+        let spec = settings.embedding_model.clone();
+        let embedder =
+            settings.embedder(&spec.unwrap_or_else(|| settings.default_embedding_model())).await?;
+        let (dimensions, calibration) = measure(&*embedder).await?;
+        let model = EmbeddingModel {
+            id: 0,
+            name: embedder.name().into(),
+            dimensions: dimensions as i32,
+            calibration,
+            current: true,
+            in_use: false,
+            query_prefix: None,
+            document_prefix: None,
+        };
+        Ok(Self { model, embedder })
+    }
+
     pub async fn query(&self, text: &str) -> Result<Vec<f32>, EmbedError> {
         self.checked(self.embedder.embed_query(text).await?)
     }
@@ -197,13 +216,18 @@ pub async fn record(
     settings: &Settings,
     embedder: &dyn Embedder,
 ) -> anyhow::Result<i16> {
+    let (dimensions, calibration) = measure(embedder).await?;
+    Ok(store
+        .add_embedding_model(embedder.name(), dimensions, &calibration, prefixes(settings))
+        .await?)
+}
+
+async fn measure(embedder: &dyn Embedder) -> anyhow::Result<(usize, Calibration)> {
     let (queries, documents) = Calibration::probes();
     let queries =
         futures::future::try_join_all(queries.iter().map(|text| embedder.embed_query(text)));
     let documents = embedder.embed_documents(documents.into_iter().map(Into::into).collect());
     let (queries, documents) = futures::try_join!(queries, documents)
         .with_context(|| format!("trying the embedding model {}", embedder.name()))?;
-    let calibration = Calibration::measure(&queries, &documents);
-    let (name, dimensions) = (embedder.name(), queries[0].len());
-    Ok(store.add_embedding_model(name, dimensions, &calibration, prefixes(settings)).await?)
+    Ok((queries[0].len(), Calibration::measure(&queries, &documents)))
 }

@@ -32,6 +32,11 @@ pub enum Task {
         revision: Uuid,
         from: u32,
     },
+    /// Merges each of its memories with one that says the same.
+    Deduplicate,
+    Summarise {
+        session: String,
+    },
     /// Removes an ended epoch from Redis.
     Purge {
         epoch: i64,
@@ -68,6 +73,7 @@ impl Task {
             Self::Resize => Lane::Upkeep,
             Self::Chunk { .. } => Lane::Quick,
             Self::Situate { .. } => Lane::Model,
+            Self::Deduplicate | Self::Summarise { .. } => Lane::Model,
             Self::Maintain { .. } => Lane::Upkeep,
             Self::Reembed => Lane::Bulk,
         }

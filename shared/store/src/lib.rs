@@ -6,6 +6,7 @@
 pub mod aging;
 pub mod cache;
 pub mod changes;
+pub mod consolidation;
 pub mod directory;
 pub mod documents;
 pub mod erasure;

@@ -67,7 +67,7 @@ fn or_default<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(
 const STARTS_TRIED: usize = 64;
 
 /// The first object in `text` that is an answer.
-pub fn parse(text: &str) -> Option<Answer> {
+pub fn parse<T: DeserializeOwned>(text: &str) -> Option<T> {
     // A server that does not part the model's reasoning from its answer leaves drafts before this.
     let text = text
         .rsplit_once("</think>")
@@ -84,7 +84,9 @@ mod tests {
     use proptest::test_runner::RngSeed;
     use serde_json::json;
 
-    use super::parse;
+    fn parse(text: &str) -> Option<super::Answer> {
+        super::parse(text)
+    }
 
     #[test]
     fn a_cut_answer_is_no_answer() {

@@ -28,6 +28,50 @@ impl Words {
     pub fn share_in(&self, text: &str) -> f32 {
         self.0.intersection(&Self::of(text).0).count() as f32 / self.0.len().max(1) as f32
     }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn and(&self, other: &Self) -> Self {
+        Self(&self.0 & &other.0)
+    }
+
+    pub fn without(&self, other: &Self) -> Self {
+        Self(&self.0 - &other.0)
+    }
+}
+
+/// A stretch of a turn's text.
+pub struct Said<'a> {
+    text: &'a str,
+    pub range: Range<usize>,
+    /// The whole sentences that it lies in, so that no quote can leave out an "if" or a "not".
+    bounds: Range<usize>,
+}
+
+impl<'a> Said<'a> {
+    pub fn new(text: &'a str, range: Range<usize>) -> Self {
+        let Range { start, end } = range;
+        let touched = sentences(text).into_iter().filter(|s| s.start < end && start < s.end);
+        let bounds = touched.reduce(|first, last| first.start..last.end).unwrap_or(start..end);
+        Self { text, range, bounds }
+    }
+
+    /// The sentences, less what they quote at length: a pasted letter is someone else's words.
+    pub fn own_words(&self) -> String {
+        const LONGEST_TITLE_WORDS: usize = 5;
+        let is_mark = |c| "\"“”„«»「」".contains(c);
+        let (mut own, mut start) = (String::new(), 0);
+        for (at, piece) in self.text.split_inclusive(is_mark).enumerate() {
+            let shared = self.bounds.start.max(start)..self.bounds.end.min(start + piece.len());
+            if at % 2 == 0 || piece.split(' ').count() <= LONGEST_TITLE_WORDS {
+                own += self.text.get(shared).unwrap_or_default();
+            }
+            start += piece.len();
+        }
+        own
+    }
 }
 
 /// The words that support a statement, and whose they are.
@@ -36,6 +80,16 @@ pub struct Evidence<'a> {
     pub spans: Vec<Span>,
     /// The last turn that says it.
     pub turn: &'a Item,
+}
+
+impl<'a> Evidence<'a> {
+    /// The words in the last turn that says it.
+    pub fn said(&self) -> Said<'a> {
+        let ranges = self.spans.iter().filter(|span| span.turn == self.turn.id);
+        let all = ranges.map(|span| span.range.clone());
+        let range = all.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default();
+        Said::new(&self.turn.text, range)
+    }
 }
 
 /// `None` when no cited turn has anything to do with the statement. The user's words come first.

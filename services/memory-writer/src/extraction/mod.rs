@@ -1,18 +1,17 @@
 //! The job that forms memories from a session's new turns: read, ask the model, check, apply.
 
-mod answer;
-mod evidence;
+pub(crate) mod answer;
+pub mod eval;
+pub(crate) mod evidence;
+pub(crate) mod guards;
 mod plan;
-mod prompt;
+pub(crate) mod prompt;
 mod related;
 
-use std::time::Duration;
-
-use keepsake_models::{Prompt, Reply, Stop};
+use keepsake_models::{Reply, Stop};
 use keepsake_recall::{Item, Kind, Role};
 use keepsake_store::jobs::{Job, Report};
 use keepsake_store::memories::Relation;
-use keepsake_store::projects::Project;
 use keepsake_store::snapshot::Head;
 use keepsake_store::{Labels, Write};
 use uuid::Uuid;
@@ -26,7 +25,7 @@ const EARLIER_TURNS: u32 = 4;
 const MIN_ROOM_BYTES: usize = 1000;
 const MAX_ANSWER_TOKENS: u32 = 16_000;
 
-fn role(item: &Item) -> Role {
+pub(crate) fn role(item: &Item) -> Role {
     match &item.kind {
         Kind::Turn(turn) => turn.role,
         _ => Role::Tool,
@@ -56,7 +55,10 @@ impl Workshop {
                     room = retry_in(room, &batch, &reply)?;
                     continue;
                 };
-                plan = Plan::new(&answer, &batch, &prompt::categories(&project.settings));
+                let categories = prompt::categories(&project.settings);
+                let embedding = self.embedders.get(head.model_id).await?;
+                let trust = self.settings.trust_changes;
+                plan = Plan::new(&answer, &batch, &categories, &embedding, trust).await?;
             }
 
             let mut write = self.store.write(&job.owner).await?;
@@ -71,32 +73,6 @@ impl Workshop {
             write.commit_step(job, &ids, report).await?;
         }
         Ok(())
-    }
-
-    pub(crate) async fn project_within_cap(&self, job: &Job) -> Result<Project> {
-        self.model.as_ref().ok_or(Failure::NoModel)?;
-        let project = self.store.project(job.owner.project).await?;
-        if project.is_over_cap() {
-            let why = "the project's daily token cap is reached".into();
-            return Err(Failure::Outage(why, Some(Duration::from_secs(300))));
-        }
-        Ok(project)
-    }
-
-    /// One metered model call. The inner error is the model's.
-    pub(crate) async fn ask(
-        &self,
-        job: &Job,
-        prompt: &Prompt,
-    ) -> Result<keepsake_models::Result<Reply>> {
-        let reply = self.model.as_ref().ok_or(Failure::NoModel)?.complete(prompt).await;
-        if let Ok(Reply { usage, .. }) = &reply {
-            keepsake_runtime::metrics::tokens_used(job.task.kind(), *usage);
-            self.store
-                .meter(job.owner.project, job.task.kind(), usage.input_tokens, usage.output_tokens)
-                .await?;
-        }
-        Ok(reply)
     }
 
     /// The job's next turns that fit the room and share an audience, and the ids that they settle.
@@ -150,9 +126,7 @@ fn retry_in(room: Room, batch: &Batch, reply: &Reply) -> Result<Room> {
         }
         Stop::Length => Err(Failure::Strike("the model's answer was cut off".into())),
         Stop::Refused => Err(Failure::Strike("the model refused to answer".into())),
-        Stop::Done | Stop::Invalid => {
-            Err(Failure::Strike("the model's answer was not the JSON asked for".into()))
-        }
+        Stop::Done | Stop::Invalid => Err(Failure::unreadable()),
     }
 }
 
@@ -165,13 +139,11 @@ async fn apply(write: &mut Write, plan: Plan) -> Result<Report> {
         }
     };
     count("unknown_targets", plan.unknown_targets);
+    count("overruled", plan.overruled);
     let mut stored: Vec<Option<Uuid>> = Vec::new();
-    let ids_of = |targets: &[Target], stored: &[Option<Uuid>]| -> Vec<Uuid> {
-        let id = |target: &Target| match *target {
-            Target::Known(id) => Some(id),
-            Target::Planned(at) => stored[at],
-        };
-        targets.iter().filter_map(id).collect()
+    let id_of = |target: Target, stored: &[Option<Uuid>]| match target {
+        Target::Known(id) => Some(id),
+        Target::Planned(at) => stored[at],
     };
 
     for planned in plan.memories {
@@ -180,23 +152,25 @@ async fn apply(write: &mut Write, plan: Plan) -> Result<Report> {
             stored.push(None);
             continue;
         };
-        let relation = |target| match planned.link {
-            Link::New => Relation::New,
-            Link::Same => Relation::Same(target),
-            Link::Supersedes => Relation::Supersedes(target),
-            Link::Conflicts => Relation::Conflicts(target),
+        let relation = |&(link, target): &(Link, Target)| {
+            id_of(target, &stored).map(|id| match link {
+                Link::New => Relation::New,
+                Link::Same => Relation::Same(id),
+                Link::Supersedes => Relation::Supersedes(id),
+                Link::Conflicts => Relation::Conflicts(id),
+            })
         };
-        let mut relations = ids_of(&planned.targets, &stored).into_iter().map(relation);
-        let (id, effect) =
-            write.upsert_memory(&planned.memory, relations.next().unwrap_or(Relation::New)).await?;
-        for relation in relations {
+        let relations: Vec<_> = planned.links.iter().filter_map(relation).collect();
+        let first = relations.first().copied().unwrap_or(Relation::New);
+        let (id, effect) = write.upsert_memory(&planned.memory, first).await?;
+        for relation in relations.into_iter().skip(1) {
             write.upsert_memory(&planned.memory, relation).await?;
         }
         count(effect.into(), 1);
         stored.push(Some(id));
     }
     for request in plan.withdrawals {
-        let targets = ids_of(&request.targets, &stored);
+        let targets: Vec<_> = request.targets.iter().filter_map(|&t| id_of(t, &stored)).collect();
         count(
             "withdrawn",
             write.withdraw(&request.topic, &targets, &request.request, &request.labels).await?,

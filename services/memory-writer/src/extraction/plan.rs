@@ -1,60 +1,20 @@
 //! Turns the model's answer into changes, keeping only what the turns bear out.
 
 use chrono::{DateTime, NaiveDate, Utc};
-use keepsake_recall::{Item, MemoryType, Origin, Role};
+use keepsake_recall::{Item, MemoryType, Origin};
+use keepsake_runtime::embedders::{EmbedError, Embedding};
+use keepsake_store::erasure::Topic;
 use keepsake_store::memories::NewMemory;
 use keepsake_store::{Labels, Span};
 
-use super::answer::{Answer, Offered, Request};
-use super::evidence::{self, Words};
+use super::answer::{Answer, Offered};
+use super::evidence;
+use super::guards::change::Claim;
+use super::guards::statement::adds_nothing;
+use super::guards::{Meanings, request};
 use super::prompt::Batch;
-use super::role;
 
 const MAX_MEMORY_BYTES: usize = 2000;
-
-/// A request to forget must hold one of these, so that no misreading alone can erase a memory.
-const FORGETTING: [&str; 40] = [
-    "forget",
-    "delete",
-    "erase",
-    "remove",
-    "remember",
-    "wipe",
-    "vergiss",
-    "vergess",
-    "lösch",
-    "oubli",
-    "effac",
-    "supprim",
-    "olvid",
-    "borr",
-    "elimin",
-    "esquec",
-    "esqueç",
-    "apag",
-    "dimentic",
-    "cancell",
-    "vergeet",
-    "verwijder",
-    "glöm",
-    "glem",
-    "unohda",
-    "zapomn",
-    "usuń",
-    "unut",
-    "забуд",
-    "удал",
-    "忘",
-    "删",
-    "刪",
-    "消して",
-    "잊",
-    "지워",
-    "भूल",
-    "انس",
-    "שכח",
-    "lupakan",
-];
 
 #[derive(Default)]
 pub struct Plan {
@@ -63,12 +23,13 @@ pub struct Plan {
     pub withdrawals: Vec<Withdrawal>,
     /// References to memories that the model was not shown.
     pub unknown_targets: u32,
+    /// Claims on a memory that the turns did not bear out.
+    pub overruled: u32,
 }
 
 pub struct Planned {
     pub memory: NewMemory,
-    pub link: Link,
-    pub targets: Vec<Target>,
+    pub links: Vec<(Link, Target)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Default, strum::EnumString)]
@@ -81,11 +42,21 @@ pub enum Link {
     Conflicts,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Target {
     Known(uuid::Uuid),
     /// An earlier memory of the same plan.
     Planned(usize),
+}
+
+/// A memory that the model can name.
+pub struct Shown {
+    pub target: Target,
+    pub text: String,
+    pub origin: Origin,
+    pub memory_type: MemoryType,
+    pub expires: bool,
+    labels: Labels,
 }
 
 pub struct Withdrawal {
@@ -95,73 +66,83 @@ pub struct Withdrawal {
     pub labels: Labels,
 }
 
+impl Withdrawal {
+    /// Whether a memory was made of the request itself.
+    fn is_retold_by(&self, memory: &NewMemory) -> bool {
+        memory.support.iter().all(|span| span.turn == self.request.turn)
+            && Topic::new(&self.topic).is_named_in(&memory.text)
+    }
+}
+
 impl Plan {
-    pub fn new(answer: &Answer, batch: &Batch, categories: &[&str]) -> Self {
-        let mut plan = Self::default();
+    pub async fn new(
+        answer: &Answer,
+        batch: &Batch,
+        categories: &[&str],
+        embedding: &Embedding,
+        trust_changes: bool,
+    ) -> Result<Self, EmbedError> {
+        let known = batch.known.iter().map(|memory| memory.text.as_str()).collect();
+        let (mut plan, mut meanings) = (Self::default(), Meanings::new(embedding, known));
         for offered in &answer.memories {
-            let planned = memory(offered, batch, categories)
-                .map(|memory| plan.relate(memory, offered, batch));
-            plan.memories.push(planned);
+            let Some((memory, said)) = memory(offered, batch, categories) else {
+                plan.memories.push(None);
+                continue;
+            };
+            let targets = plan.resolve(&offered.targets, batch);
+            let claimed = offered.relation.parse().unwrap_or_default();
+            let mut links = Vec::new();
+            for old in &targets {
+                let claim = Claim { new: &memory, said: &said, old };
+                let link = checked(claimed, claim, trust_changes, &mut meanings).await?;
+                plan.overruled += u32::from(link != claimed);
+                links.extend((link != Link::New).then_some((link, old.target)));
+            }
+            plan.memories.push(Some(Planned { memory, links }));
         }
-        for request in &answer.forget {
-            let withdrawal = plan.withdrawal(request, batch);
-            plan.withdrawals.extend(withdrawal);
+        for asked in &answer.forget {
+            let targets = plan.resolve(&asked.targets, batch);
+            let withdrawals = request::withdrawals(asked, &targets, batch, &mut meanings).await?;
+            let is_spared =
+                |old: &&Shown| withdrawals.iter().all(|w| !w.targets.contains(&old.target));
+            plan.overruled += targets.iter().filter(is_spared).count() as u32;
+            plan.withdrawals.extend(withdrawals);
         }
-        plan
+        for planned in &mut plan.memories {
+            planned.take_if(|planned| {
+                plan.withdrawals.iter().any(|w| w.is_retold_by(&planned.memory))
+            });
+        }
+        Ok(plan)
     }
 
-    fn relate(&mut self, memory: NewMemory, offered: &Offered, batch: &Batch) -> Planned {
-        let link = offered.relation.parse().unwrap_or_default();
-        let mut targets = self.resolve(&offered.targets, batch);
-        targets.retain(|(_, text, labels)| match link {
-            Link::New => false,
-            Link::Same => adds_nothing(&memory.text, text),
-            // What one agent keeps to itself must not take a fact from the others.
-            Link::Supersedes | Link::Conflicts => labels.audience() == memory.labels.audience(),
-        });
-        // An assistant's or a tool's word does not retire the user's.
-        let link = match link {
-            Link::Supersedes if memory.origin != Origin::User => Link::Conflicts,
-            link => link,
-        };
-        Planned { memory, link, targets: targets.into_iter().map(|(target, ..)| target).collect() }
-    }
-
-    fn withdrawal(&mut self, request: &Request, batch: &Batch) -> Option<Withdrawal> {
-        let turn = &batch.turns[evidence::turn_of(&request.asked, batch)?];
-        let range = evidence::locate(&request.asked.quote, &turn.text)?;
-        let asked = turn.text[range.clone()].to_lowercase();
-        if role(turn) != Role::User || !FORGETTING.iter().any(|word| asked.contains(word)) {
-            return None;
-        }
-        let topic = if Words::of(&request.topic).share_in(&asked) == 1.0 {
-            request.topic.trim()
-        } else {
-            ""
-        };
-        let targets: Vec<_> =
-            self.resolve(&request.targets, batch).into_iter().map(|(t, ..)| t).collect();
-        (!topic.is_empty() || !targets.is_empty()).then(|| Withdrawal {
-            topic: topic.to_owned(),
-            targets,
-            request: Span { turn: turn.id, range },
-            labels: Labels::of(turn),
-        })
-    }
-
-    /// Each id that names a memory, with that memory's text and labels.
-    fn resolve(&mut self, ids: &[String], batch: &Batch) -> Vec<(Target, String, Labels)> {
+    /// The memories that `ids` name.
+    fn resolve(&mut self, ids: &[String], batch: &Batch) -> Vec<Shown> {
         let find = |id: &String| {
             let (list, number) = id.split_at_checked(1)?;
             let at = number.parse::<usize>().ok()?.checked_sub(1)?;
             match list {
-                "m" => batch
-                    .known
-                    .get(at)
-                    .map(|m| (Target::Known(m.id), m.text.clone(), Labels::of(m))),
+                "m" => {
+                    let item = batch.known.get(at)?;
+                    Some(Shown {
+                        target: Target::Known(item.id),
+                        text: item.text.clone(),
+                        origin: item.memory()?.origin,
+                        memory_type: item.memory()?.memory_type,
+                        expires: item.memory()?.expires_at.is_some(),
+                        labels: Labels::of(item),
+                    })
+                }
                 "n" => {
-                    let NewMemory { text, labels, .. } = &self.memories.get(at)?.as_ref()?.memory;
-                    Some((Target::Planned(at), text.clone(), labels.clone()))
+                    let memory = &self.memories.get(at)?.as_ref()?.memory;
+                    Some(Shown {
+                        target: Target::Planned(at),
+                        text: memory.text.clone(),
+                        origin: memory.origin,
+                        memory_type: memory.memory_type,
+                        expires: memory.expires_at.is_some(),
+                        labels: memory.labels.clone(),
+                    })
                 }
                 _ => None,
             }
@@ -172,7 +153,30 @@ impl Plan {
     }
 }
 
-fn memory(offered: &Offered, batch: &Batch, categories: &[&str]) -> Option<NewMemory> {
+async fn checked(
+    claimed: Link,
+    claim: Claim<'_>,
+    trust_changes: bool,
+    meanings: &mut Meanings<'_>,
+) -> Result<Link, EmbedError> {
+    let Claim { new, old, .. } = claim;
+    // What one agent keeps to itself must neither change nor take a memory of the others.
+    let same_audience = new.labels.audience() == old.labels.audience();
+    match claimed {
+        Link::New => Ok(Link::New),
+        _ if !same_audience => Ok(Link::New),
+        Link::Same if adds_nothing(&new.text, &old.text) => Ok(Link::Same),
+        Link::Same => Ok(Link::New),
+        _ if old.text.eq_ignore_ascii_case(&new.text) => Ok(Link::Same),
+        // An assistant's or a tool's word does not retire the user's.
+        _ if new.origin != Origin::User => claim.link(Link::Conflicts, meanings).await,
+        _ if trust_changes => Ok(claimed),
+        _ => claim.link(claimed, meanings).await,
+    }
+}
+
+/// The memory, and the sentences that it rests on.
+fn memory(offered: &Offered, batch: &Batch, categories: &[&str]) -> Option<(NewMemory, String)> {
     let text = offered.text.trim();
     if text.len() > MAX_MEMORY_BYTES {
         return None;
@@ -186,29 +190,20 @@ fn memory(offered: &Offered, batch: &Batch, categories: &[&str]) -> Option<NewMe
     }
     let category =
         categories.iter().find(|category| category.eq_ignore_ascii_case(&offered.category));
-    Some(NewMemory {
+    let said = evidence.said().own_words();
+    let memory = NewMemory {
         said_at: Some(evidence.turn.time),
         memory_type,
         importance: offered.importance.filter(|value| (0.0..=1.0).contains(value)).unwrap_or(0.5),
         category: category.map(|&category| category.into()).unwrap_or_default(),
-        standing: offered.standing && from_user,
+        standing: offered.standing && memory_type != MemoryType::Episodic,
         occurred_on: day(&offered.date).filter(|_| memory_type == MemoryType::Episodic),
         expires_at: expiry(&offered.expires, evidence.turn, batch),
         labels: Labels::of(evidence.turn),
         support: evidence.spans,
         ..NewMemory::new(text, evidence.origin)
-    })
-}
-
-/// Whether calling `new` the same as `old` loses nothing: it shares words with it, and brings no
-/// name or number of its own.
-fn adds_nothing(new: &str, old: &str) -> bool {
-    let is_particular = |&(at, word): &(usize, &str)| {
-        word.contains(char::is_numeric) || (at > 0 && word.starts_with(char::is_uppercase))
     };
-    let mut particulars = new.split_whitespace().enumerate().filter(is_particular);
-    Words::of(new).share_in(old) > 0.5
-        && particulars.all(|(_, word)| Words::of(word).share_in(old) > 0.0)
+    Some((memory, said))
 }
 
 fn day(text: &str) -> Option<NaiveDate> {

@@ -95,7 +95,7 @@ pub fn prompt(batch: &Batch, project: &ProjectSettings, room: Room) -> Prompt {
 }
 
 /// The start and the end of a long text.
-fn clip(text: &str, bytes: usize) -> String {
+pub fn clip(text: &str, bytes: usize) -> String {
     if text.len() <= bytes {
         return text.to_owned();
     }
@@ -106,11 +106,6 @@ fn clip(text: &str, bytes: usize) -> String {
 
 /// Only keywords that every provider accepts; bounds are checked when the answer is read.
 fn schema(categories: &[&str]) -> Value {
-    let object = |properties: Value| {
-        let required: Vec<_> =
-            properties.as_object().into_iter().flat_map(|all| all.keys()).collect();
-        json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
-    };
     let list = |items: &Value| json!({ "type": "array", "items": items });
     let one_of = |values: &[&str]| json!({ "type": "string", "enum": values });
     let (string, integer) = (json!({ "type": "string" }), json!({ "type": "integer" }));
@@ -130,4 +125,10 @@ fn schema(categories: &[&str]) -> Value {
         json!({ "turn": integer, "quote": string, "topic": string, "targets": list(&string) }),
     );
     object(json!({ "memories": list(&memory), "forget": list(&forget) }))
+}
+
+/// The schema of an object that has exactly these properties.
+pub fn object(properties: Value) -> Value {
+    let required: Vec<_> = properties.as_object().into_iter().flat_map(|all| all.keys()).collect();
+    json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
 }

@@ -1,10 +1,14 @@
 //! A project's maintenance run, in small transactions. Running it twice does no harm.
 
+mod consolidation;
 mod decay;
+mod duplicates;
 mod schedule;
 mod state;
+mod summary;
 
 use chrono::{DateTime, TimeDelta, Utc};
+pub use consolidation::Consolidation;
 pub use decay::Decay;
 use keepsake_store::Owner;
 use keepsake_store::aging::{Fate, Vitals};
@@ -30,6 +34,7 @@ impl Workshop {
         if !dry_run {
             self.tidy_state(job).await?;
         }
+        self.consolidate(job, now, dry_run).await?;
         let cutoff = Utc::now() - DONE_JOBS_KEPT_FOR;
         while !dry_run && self.store.prune_jobs(job.owner.project, cutoff).await? > 0 {}
         Ok(())
@@ -81,5 +86,7 @@ impl Workshop {
 }
 
 fn count(job: &mut Job, name: &str, more: u32) {
-    *job.report.entry(name.into()).or_default() += more;
+    if more > 0 {
+        *job.report.entry(name.into()).or_default() += more;
+    }
 }

@@ -11,7 +11,7 @@ use crate::Span;
 type Words = HashSet<String>;
 
 /// The content words of a statement.
-pub(crate) struct Topic(Words);
+pub struct Topic(Words);
 
 impl Topic {
     pub fn new(text: &str) -> Self {

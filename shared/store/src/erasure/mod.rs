@@ -4,7 +4,7 @@ mod echoes;
 mod words;
 
 use chrono::{DateTime, Utc};
-pub(crate) use echoes::Topic;
+pub use echoes::Topic;
 use serde::{Deserialize, Serialize};
 use sqlx::FromRow;
 use sqlx::types::Json;
@@ -115,7 +115,7 @@ impl Write {
         }
         let words = self.words_of(&memories, turns, None, None).await?;
         let redacted = self.redact(words).await?;
-        memories.extend(self.summaries_of(&[&memories, turns, &redacted].concat()).await?);
+        memories.extend(self.derived_from(&[&memories, turns, &redacted].concat()).await?);
         let counts = Counts {
             memories: self.delete_items(&memories).await?,
             turns: self.delete_items(turns).await?,
@@ -150,12 +150,15 @@ impl Write {
         Ok(Counts { memories: memories as u32, turns: turns as u32, sessions, ..counts })
     }
 
-    pub(crate) async fn summaries_of(&mut self, inputs: &[Uuid]) -> Result<Vec<Uuid>> {
-        let summaries = self.scalar(
-            "SELECT id FROM items WHERE project_id = $1 AND user_id = $2 AND origin = 'summary' AND id IN (
-                 SELECT item_id FROM provenance WHERE project_id = $1 AND user_id = $2 AND source_id = ANY($3))",
+    /// The summaries and merged duplicates that were made from any of `inputs`.
+    pub(crate) async fn derived_from(&mut self, inputs: &[Uuid]) -> Result<Vec<Uuid>> {
+        let derived = self.scalar(
+            "SELECT id FROM items WHERE project_id = $1 AND user_id = $2 AND kind = 'memory'
+                 AND origin <> 'backend' AND id IN (
+                     SELECT item_id FROM provenance WHERE project_id = $1 AND user_id = $2
+                         AND source_id = ANY($3) AND relation = 'input')",
         );
-        Ok(summaries.bind(inputs).fetch_all(&mut *self.tx).await?)
+        Ok(derived.bind(inputs).fetch_all(&mut *self.tx).await?)
     }
 
     /// What a deleted memory replaced stays history. The caller raises the epoch.

@@ -60,18 +60,20 @@ impl Write {
             turns.extend(spans.iter().map(|span| span.turn));
             self.set_withdrawn(&versions, true).await?;
         }
-        let summaries = self.summaries_of(&turns).await?;
+        let summaries = self.derived_from(&turns).await?;
         self.delete_items(&summaries).await?;
         self.settle_hidden_turns(&turns).await?;
         self.raise_epoch().await?;
         Ok(ids.len() as u32)
     }
 
-    /// Brings back an archived or withdrawn memory, with a fresh start against decay. An expiry
-    /// that has passed is lifted.
+    /// Makes a memory current again, with a fresh start against decay. An expiry that has passed
+    /// is lifted.
     pub async fn restore_memory(&mut self, id: Uuid) -> Result<()> {
         let record = self.memory(id).await?;
-        record.require(&[State::Archived, State::Withdrawn, State::Current])?;
+        if record.state == State::Superseded {
+            self.revive(&record).await?;
+        }
         let mut turns = record.memory().sources.clone();
         let restore = self.query(
             "WITH marks AS (

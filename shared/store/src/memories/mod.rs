@@ -1,6 +1,7 @@
 //! Memories: reading them here; forming, editing and hiding them in the modules below.
 
 mod arrivals;
+mod duplicates;
 mod edit;
 mod hide;
 mod upsert;
@@ -106,6 +107,9 @@ impl Read {
     /// The last recorded first.
     pub async fn list_memories(&mut self, listing: Listing<'_>) -> Result<Vec<Record>> {
         let Listing { filter, states, in_conflict, before, limit } = listing;
+        if !filter.kinds.is_empty() && !filter.kinds.iter().any(|kind| kind == "memory") {
+            return Ok(Vec::new());
+        }
         let list = self
             .query_as(select_records!(
                 "WHERE r.seq < $3 AND r.state = ANY($4) AND (r.conflicts_with IS NOT NULL OR NOT $5)

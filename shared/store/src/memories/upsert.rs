@@ -194,7 +194,7 @@ impl Write {
     }
 
     /// What is said in chat never changes the terms of what the backend wrote, and what the
-    /// backend confirms is no longer in dispute.
+    /// backend confirms is no longer in dispute. Nor does chat give a lasting memory an expiry.
     async fn affirm(&mut self, id: Uuid, new: &NewMemory, said_at: DateTime<Utc>) -> Result<Uuid> {
         let update = self
             .query(
@@ -203,7 +203,8 @@ impl Write {
                      importance = greatest(importance, $7), standing = standing OR $8, pinned = pinned OR $9,
                      origin = CASE WHEN $6 THEN 'backend' ELSE origin END, key = coalesce($10, key),
                      conflicts_with = CASE WHEN NOT $6 THEN conflicts_with END,
-                     expires_at = CASE WHEN $5 >= affirmed_at THEN $11 ELSE expires_at END,
+                     expires_at = CASE WHEN $5 >= affirmed_at AND ($6 OR expires_at IS NOT NULL) THEN $11
+                         ELSE expires_at END,
                      category = CASE WHEN $6 AND $14 <> '' THEN $14 ELSE category END,
                      tags = tags || ARRAY(SELECT unnest($12::text[]) EXCEPT SELECT unnest(tags)),
                      metadata = metadata || $13
