@@ -121,3 +121,32 @@ async fn a_query_is_embedded_once_for_all_gateways() {
     assert_eq!(by_keyword["degraded"], true);
     assert_eq!(texts(&by_keyword["items"]), ["I keep hens."]);
 }
+
+#[tokio::test]
+async fn a_question_about_a_speaker_is_embedded_in_their_voice_on_a_cold_gateway_too() {
+    let embedder = FakeEmbeddings::start(EmbeddingFormat::OpenAi, 32).await;
+    let stack = Setup::default().no_model().embeddings(&embedder).start().await;
+    let turns = json!([{"role": "user", "speaker": "Ana", "text": "I took my dog to the lake"}]);
+    stack
+        .post("Capture", json!({"userId": "mira", "sessionId": "s", "turns": turns, "wait": true}))
+        .await;
+    stack.recall("mira", "Where did Ana take her dog?").await;
+    assert_eq!(embedder.last_request().texts, ["Where did I take my dog?"]);
+
+    let calls = embedder.requests().len();
+    stack.recall("mira", "When did Ana swim?").await;
+    assert_eq!(embedder.requests().len(), calls + 1);
+}
+
+#[tokio::test]
+async fn the_operators_own_weights_rank() {
+    let mut weights: Value = include_str!("../../shared/recall/weights.json").parse().unwrap();
+    weights["importance"] = json!(1000);
+    let file = keepsake_tests::new_dir().join("weights.json");
+    std::fs::write(&file, weights.to_string()).unwrap();
+    let stack = Setup::default().env("KEEPSAKE_RANKER_WEIGHTS", file.display()).start().await;
+    stack.remember("mira", "Keeps hens").await;
+    let found =
+        stack.post("Recall", json!({"userId": "mira", "query": "hens", "explain": true})).await;
+    assert!(found["items"][0]["signals"]["importance"].as_f64().unwrap() > 0.8, "{found}");
+}

@@ -3,10 +3,12 @@
 use std::net::SocketAddr;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::value_parser;
 use humantime::parse_duration;
+use keepsake_recall::Weights;
 
 #[derive(clap::Args, Clone)]
 #[group(id = "gateway")]
@@ -49,6 +51,9 @@ pub struct Settings {
     /// How long a search waits for its query's embedding before it goes by keywords alone
     #[arg(long, env = "KEEPSAKE_QUERY_EMBED_TIMEOUT", default_value = "5s", value_parser = parse_duration)]
     pub query_embed_timeout: Duration,
+    /// A file from `keepsake fit`, in place of the ranker's own weights
+    #[arg(long, env = "KEEPSAKE_RANKER_WEIGHTS", value_parser = read_weights)]
+    pub ranker_weights: Option<Arc<Weights>>,
     /// The memory for users' indexes, in MiB; by default 40% of the container's limit, or 512
     #[arg(long, env = "KEEPSAKE_INDEX_CACHE_MB")]
     pub index_cache_mb: Option<u32>,
@@ -95,4 +100,8 @@ impl Settings {
         let chosen = self.index_cache_mb.map(|mebibytes| u64::from(mebibytes) << 20);
         chosen.or_else(of_container).unwrap_or(512 << 20)
     }
+}
+
+fn read_weights(path: &str) -> anyhow::Result<Arc<Weights>> {
+    Ok(Arc::new(serde_json::from_slice(&std::fs::read(path)?)?))
 }

@@ -43,6 +43,11 @@ impl Indexes {
         Self { store: store.clone(), cache }
     }
 
+    /// The owner's index as it is cached, however old, unless it is being brought up to date.
+    pub fn at_hand(&self, owner: &Owner) -> Option<View> {
+        self.cache.get(owner)?.0.try_read_owned().ok()
+    }
+
     /// The owner's index as of `head`, or later.
     pub async fn at(&self, owner: &Owner, head: Head) -> Result<View> {
         let (slot, _) = self.cache.get_with_by_ref(owner, || (Arc::default(), 1));

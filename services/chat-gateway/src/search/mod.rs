@@ -12,7 +12,7 @@ use chrono::Utc;
 use chrono_tz::Tz;
 use futures::FutureExt;
 use keepsake_models::Reranker;
-use keepsake_recall::{Filter, Found, Hit, Query, Source};
+use keepsake_recall::{Filter, Found, Hit, Query, Source, Weights};
 use keepsake_runtime::embedders::{Embedders, Embedding};
 use keepsake_runtime::metrics;
 use keepsake_store::cache::Entry;
@@ -22,7 +22,7 @@ use uuid::Uuid;
 
 use crate::Settings;
 use crate::error::Result;
-use indexes::Indexes;
+use indexes::{Indexes, View};
 
 /// How many of the ranker's best a reranker sees, at least.
 const RERANKED: usize = 30;
@@ -32,6 +32,7 @@ pub struct Searcher {
     indexes: Indexes,
     embedders: Embedders,
     reranker: Option<Arc<dyn Reranker>>,
+    weights: Arc<Weights>,
     patience: Duration,
 }
 
@@ -46,6 +47,24 @@ pub struct Searched {
 
 type QueryVector = Option<(Arc<Embedding>, Vec<f32>)>;
 
+/// What a search has embedded, and by which models.
+#[derive(PartialEq)]
+struct Wording {
+    text: String,
+    /// The user's and the project's differ only during a re-embedding.
+    models: Vec<i16>,
+}
+
+impl Wording {
+    fn new(query: &Query, views: &[View], heads: impl Iterator<Item = Head>) -> Self {
+        let indexes: Vec<_> = views.iter().map(|view| &view.index).collect();
+        let mut models: Vec<_> =
+            heads.map(|head| head.model_id).filter(|_| !query.only_forced).collect();
+        models.dedup();
+        Self { text: keepsake_recall::text_to_embed(&indexes, &query.text).into_owned(), models }
+    }
+}
+
 impl Searcher {
     pub async fn open(
         settings: &Settings,
@@ -57,6 +76,7 @@ impl Searcher {
             indexes: Indexes::new(store, settings.index_cache_bytes()),
             embedders: Embedders::open(store, models).await?,
             reranker: models.reranker().await?,
+            weights: settings.ranker_weights.clone().unwrap_or_else(Weights::shipped),
             patience: settings.query_embed_timeout,
         })
     }
@@ -69,6 +89,7 @@ impl Searcher {
     /// Searches the user's items and the project's.
     #[tracing::instrument(skip_all)]
     pub async fn search(&self, owner: &Owner, heads: Heads, mut query: Query) -> Result<Searched> {
+        query.weights = self.weights.clone();
         query.zone = heads.time_zone.unwrap_or_default();
         if query.as_of.is_none() && !query.only_forced {
             query.newest = heads.unextracted.clone();
@@ -83,7 +104,12 @@ impl Searcher {
         let owners = [(owner, heads.user), (&project, heads.project)];
         let owners: Vec<_> =
             owners.into_iter().filter_map(|(owner, head)| Some((owner, head?))).collect();
-        let vectors = self.query_vectors(owner, &heads, &query).boxed().shared();
+        // What to embed depends on the indexes, and those at hand nearly always give the same.
+        let at_hand: Vec<_> =
+            owners.iter().filter_map(|(owner, _)| self.indexes.at_hand(owner)).collect();
+        let expected = Wording::new(&query, &at_hand, owners.iter().map(|(_, head)| *head));
+        drop(at_hand);
+        let vectors = self.query_vectors(owner, heads.user, &expected).boxed().shared();
         let (mut vectors, views) = tokio::join!(vectors.clone(), async {
             let mut views = Vec::new();
             for &(owner, head) in &owners {
@@ -97,12 +123,9 @@ impl Searcher {
             Result::<_>::Ok(views)
         });
         let views = views?;
-        // A re-embedding may have moved an owner on since the heads were read.
-        for ((_, read), view) in owners.iter().zip(&views) {
-            if view.head.is_some_and(|head| head.model_id != read.model_id) {
-                let moved = Heads { user: heads.user, project: view.head, ..Heads::default() };
-                vectors.extend(self.query_vectors(owner, &moved, &query).await);
-            }
+        let wording = Wording::new(&query, &views, views.iter().filter_map(|view| view.head));
+        if wording != expected && vectors.iter().all(Option::is_some) {
+            vectors = self.query_vectors(owner, heads.user, &wording).await;
         }
 
         let uncalibrated = keepsake_recall::Calibration::default();
@@ -153,14 +176,15 @@ impl Searcher {
         self.indexes.evict(owner);
     }
 
-    /// One for each model in use: the user's and the project's differ only during a re-embedding.
-    async fn query_vectors(&self, owner: &Owner, heads: &Heads, query: &Query) -> Vec<QueryVector> {
-        let mut models: Vec<_> =
-            heads.user.iter().chain(&heads.project).map(|head| head.model_id).collect();
-        models.dedup();
+    async fn query_vectors(
+        &self,
+        owner: &Owner,
+        head: Option<Head>,
+        wording: &Wording,
+    ) -> Vec<QueryVector> {
         let mut vectors = Vec::new();
-        for model in models.into_iter().filter(|_| !query.only_forced) {
-            let embedded = self.query_vector(owner, heads.user, model, &query.text);
+        for &model in &wording.models {
+            let embedded = self.query_vector(owner, head, model, &wording.text);
             let embedded = tokio::time::timeout(self.patience, embedded)
                 .await
                 .unwrap_or_else(|late| Err(late.into()));
