@@ -82,7 +82,8 @@ async fn load(api: &Api, corpus: &Corpus) {
     turns.sort_by_key(|turn| turn["role"] != "user");
     let mut seen = HashSet::new();
     let sentences = turns.into_iter().flat_map(|turn| {
-        let sentences = turn["text"].as_str().unwrap().split_inclusive(['.', '?', '!', '\n']);
+        let sentences =
+            turn["text"].as_str().unwrap_or_default().split_inclusive(['.', '?', '!', '\n']);
         sentences.map(move |sentence| (turn, sentence.trim()))
     });
     let sentences: Vec<_> = sentences
