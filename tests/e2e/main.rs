@@ -31,3 +31,4 @@ mod recall;
 mod reembedding;
 mod telemetry;
 mod tls;
+mod walks;
