@@ -107,6 +107,8 @@ impl Run {
         let embedder = FakeEmbeddings::start(EmbeddingFormat::OpenAi, 32).await;
         let settings = [
             ("KEEPSAKE_EXTRACT_IDLE", "1s"),
+            // Users grow into the search in PostgreSQL, and shrink out of it.
+            ("KEEPSAKE_LARGE_PASSAGES", "30"),
             ("KEEPSAKE_JOB_LEASE", "4s"),
             ("KEEPSAKE_JOB_BACKOFF", "300ms"),
             ("KEEPSAKE_QUERY_EMBED_TIMEOUT", "1s"),
