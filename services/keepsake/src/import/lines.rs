@@ -151,4 +151,17 @@ mod tests {
             prop_assert!(error.starts_with(&format!("line {}: ", at + 1)), "{}", error);
         }
     }
+
+    #[test]
+    fn fuzz_import_lines() {
+        let file = r#"{"header":{"format":"keepsake","version":1}}
+            {"userId":"a","user":{"timeZone":"UTC","lastActiveAt":"2026-01-01T00:00:00Z"}}
+            {"projectWide":true,"settings":{"categories":["a\u00e9"],"dailyTokenCap":7}}
+            {"end":{"records":2}}"#;
+        assert_eq!(read(file.as_bytes()).unwrap().len(), 2);
+        keepsake_fuzz::bytes(&[file], |file| match read(file) {
+            Ok(records) => assert_eq!(read(lines(&records).join("\n").as_bytes()), Ok(records)),
+            Err(error) => assert!(error.starts_with("line ") && !error.contains('\u{1b}')),
+        });
+    }
 }
