@@ -1,7 +1,7 @@
 //! How large a request may be. A few bytes on the wire can decode to a large struct, so values
 //! are counted too, before anything is decoded.
 
-use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_field};
+use prost::encoding::{DecodeContext, decode_key, decode_varint, skip_field};
 use prost_reflect::{Kind, MessageDescriptor};
 
 use crate::{Fault, Reason};
@@ -49,7 +49,8 @@ fn count_fields(
         *values += 1;
         let (number, wire_type) = decode_key(&mut bytes).ok()?;
         match descriptor.get_field(number).map(|field| field.kind()) {
-            Some(Kind::Message(inner)) if wire_type == WireType::LengthDelimited => {
+            // The decoder reads a map's entry by its length, whatever the wire type says.
+            Some(Kind::Message(inner)) => {
                 let length = decode_varint(&mut bytes).ok()?.try_into().ok()?;
                 count_fields(&inner, bytes.split_off(..length)?, values)?;
             }
@@ -115,7 +116,8 @@ mod tests {
         let json = br#"{"turns": [{"text": "\\\",{", "time": "2026-01-01T00:00:00Z"}, {}],
             "tags": ["a", ""], "metadata": {"k": "v"}, "wait": true}"#;
         let protobuf = crate::json::decode(descriptor.clone(), json).unwrap().encode_to_vec();
-        keepsake_fuzz::bytes(&[&json[..], &protobuf], move |bytes| {
+        let mistyped_entry = b"\x51\x00\x4a\x00\x4a\x00\x4a\x00\x4a\x00";
+        keepsake_fuzz::bytes(&[&json[..], &protobuf, mistyped_entry], move |bytes| {
             let parsed = serde_json::from_slice(bytes).map_or(0, |json| json_values(&json));
             assert!(count_json(bytes) >= parsed);
             let mut counted = 1;
