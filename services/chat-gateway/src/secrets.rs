@@ -38,8 +38,10 @@ static STATED: LazyLock<Regex> = LazyLock::new(|| {
         (?<mine>(?:my|our|mein|mon|mi|minha|mijn)\ (?:[a-z-]+\ ){0,2})?
         (?: pass(?:word|phrase|wort|wd) | kennwort | wachtwoord | mot\ de\ passe | contraseña | senha
           | пароль | 密码 | 密碼 | パスワード | 비밀번호 | (?:api|secret|access)[\ _-]?(?:key|token) )
-        ["']? (?:\ (?:for|to|of|on|at)(?:\ [a-z0-9.'-]+){1,3}?)??
-        (?<link> \ (?:is\ now|is|was|to|ist|lautet|est|es|é|è):?\ + | \ *(?:[:=：]|是|は|는)\ * | \ + )
+        ["']?
+        (?<link> (?:\ (?:for|to|of|on|at)(?:\ [a-z0-9.'-]+){1,3}?)??
+            (?: \ (?:is\ now|is|was|to|ist|lautet|est|es|é|è):?\ + | \ *(?:[:=：]|是|は|는)\ * )
+          | \ + )
         (?: "(?<double>[^"\n]{4,100})" | '(?<single>[^'\n]{4,100})' | `(?<tick>[^`\n]{4,100})`
           | (?<bare>[!-~äöüßéèñç]{4,200})(?<end>$|\n)? )"#,
     )
@@ -132,7 +134,7 @@ fn stated_secret(found: &Captures) -> Option<Range<usize>> {
     let is_code = is_placeholder(value) || value.contains(['(', '[']) || value.contains("env.");
     let ends_clause = value.len() < bare.len() || found.name("end").is_some();
     let is_plain_word = found.name("mine").is_some()
-        && !matches!(link, "" | "to")
+        && !(link.is_empty() || link.ends_with("to"))
         && ends_clause
         && !REMARKS.contains(&value.trim_end_matches('!').to_lowercase().as_str())
         && !["ed", "ing", "ed!", "ing!"].iter().any(|ending| value.ends_with(ending));
