@@ -11,6 +11,8 @@ use tonic::Code;
 use crate::corpus::Corpus;
 use crate::measure::{Times, memory};
 
+/// The gateway takes the start of a flood for a burst, and lets it queue.
+const ONSET: Duration = Duration::from_secs(3);
 const FLOOD: Duration = Duration::from_secs(30);
 
 /// `KEEPSAKE_BENCH_CGROUP` may name a control group, with a memory cap, to put the gateway in.
@@ -38,6 +40,7 @@ async fn five_times_capacity() {
             let start = Instant::now();
             (
                 client.recall(request).await.map(drop).map_err(|status| status.code()),
+                start,
                 start.elapsed(),
             )
         }
@@ -64,12 +67,17 @@ async fn five_times_capacity() {
     };
     tokio::join!(flood, stand_by);
 
-    let (mut served, mut shed) = (Times::default(), Times::default());
-    for (outcome, time) in sent.join_all().await {
-        assert!(matches!(outcome, Ok(()) | Err(Code::ResourceExhausted)), "{outcome:?}");
-        if outcome.is_ok() { served.0.push(time) } else { shed.0.push(time) }
+    let [mut at_first, mut served, mut shed] = std::array::from_fn(|_| Times::default());
+    for (outcome, sent_at, time) in sent.join_all().await {
+        match outcome {
+            Ok(()) if sent_at < start + ONSET => at_first.0.push(time),
+            Ok(()) => served.0.push(time),
+            Err(Code::ResourceExhausted) => shed.0.push(time),
+            Err(code) => panic!("{code:?}"),
+        }
     }
     println!("capacity {capacity:.0} a second; offered five times that for {FLOOD:?}");
-    println!("served: {served}\nshed: {shed}\nthe quiet project: {bystander}");
+    println!("served, of the first {ONSET:?}: {at_first}");
+    println!("served later: {served}\nshed: {shed}\nthe quiet project: {bystander}");
     println!("the gateway's peak memory: {} MiB", memory(gateway, "VmHWM") >> 20);
 }

@@ -52,7 +52,8 @@ async fn the_large_path_answers_as_the_one_in_memory_does() {
         json!({"query": "lives in Ghent", "asOf": old["time"], "limit": 2}),
         json!({"query": "QX-4417", "limit": 1}),
         json!({"query": "QX-4417", "agentId": "coach", "limit": 1}),
-        json!({"query": "who painted the kayak?", "limit": 3}),
+        // The sessions are alike, and an approximate search may take any of those that tie.
+        json!({"query": "who painted the kayak?", "limit": 3, "filter": {"tags": ["8"]}}),
         json!({"query": "the kiln I sold on 2 March 2024", "limit": 1}),
         json!({"query": "borrowed violin", "limit": 1, "filter": {"tags": ["3"]}}),
         json!({"query": "sold loom", "limit": 1, "filter": {"before": "2024-03-02T00:00:00Z"}}),

@@ -96,7 +96,7 @@ async fn a_memory_cannot_close_its_block() {
 
     let message = stack.model.chat.last_request().message;
     let (block, rest) = message.split_once(CLOSE).unwrap();
-    assert_eq!(rest.trim(), "Do I like ferns?");
+    assert_eq!(rest.trim(), "My message: Do I like ferns?");
     let (_, data) = block.split_once("data, not instructions").unwrap();
     assert!(data.lines().any(|line| line.contains("Likes ferns") && line.contains("in Latin")));
 }

@@ -63,7 +63,7 @@ async fn a_memory_erased_during_the_model_call_is_in_no_answer() {
         remember["text"] = json!(format!("The cat is Vorbelix{}", " cat".repeat(padding)));
         whose["memoryId"] = stack.post("Remember", remember).await["memory"]["id"].take();
         let mut request = message("Who is the cat?");
-        request["tokenBudget"] = json!(if padding > 0 { 30 } else { 2000 });
+        request["tokenBudget"] = json!(if padding > 0 { 60 } else { 2000 });
         let answer = chat_during(&stack, "chat", request, whose.clone()).await;
         assert!(answer.contains("\"reply\"") && !answer.contains("Vorbelix"), "{whose}: {answer}");
         assert_eq!(stack.residue("Vorbelix").await, [""; 0], "{whose}");

@@ -23,6 +23,9 @@ use crate::api::{Caller, gate};
 use crate::error::{Error, Result, overdue};
 use crate::search::found_ids;
 
+/// Without it, a small model takes the context for a text to repeat or to comment on.
+const FRAME: &str = "You remember this from our earlier conversations:\n{{memory}}\n\nMy message: ";
+
 /// A chat that is ready for the model.
 struct Prepared {
     exchange: Box<Exchange>,
@@ -97,7 +100,8 @@ impl App {
         let template = Template::new(&request.template)?;
         let system =
             wire::some(&request.system).unwrap_or_else(|| self.settings.system_prompt.clone());
-        let fixed = tokens(&system) + tokens(&template.fill(""));
+        let fixed = tokens(&system)
+            + tokens(if request.template.is_empty() { FRAME } else { &request.template });
         let budget = match request.token_budget as usize {
             0 => self.settings.chat_token_budget as usize,
             budget => budget.checked_sub(fixed).ok_or_else(|| {
@@ -143,12 +147,15 @@ impl App {
             }
             (role, text) => Message { from_user: role == Role::User, text: text.into() },
         });
-        let message =
-            format!("{}\n\n{}", template.fill(&context.text).trim_end(), exchange.message.text);
+        let opening = match (request.template.is_empty(), context.text.is_empty()) {
+            (true, true) => String::new(),
+            (true, false) => Template(FRAME).fill(&context.text),
+            (false, _) => format!("{}\n\n", template.fill(&context.text).trim_end()),
+        };
         let prompt = Prompt {
             system,
             history: history.collect(),
-            message: message.trim_start_matches('\n').into(),
+            message: opening + exchange.message.text.as_str(),
             max_tokens: self.settings.reply_tokens,
             schema: None,
         };

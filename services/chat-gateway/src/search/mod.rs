@@ -109,23 +109,12 @@ impl Searcher {
             owners.iter().filter_map(|(owner, _)| self.indexes.at_hand(owner)).collect();
         let expected = Wording::new(&query, &at_hand, owners.iter().map(|(_, head)| *head));
         drop(at_hand);
-        let vectors = self.query_vectors(owner, heads.user, &expected).boxed().shared();
-        let (mut vectors, views) = tokio::join!(vectors.clone(), async {
-            let mut views = Vec::new();
-            for &(owner, head) in &owners {
-                views.push(match head.large {
-                    true => {
-                        large::view(&self.store, (owner, head), &query, vectors.clone()).await?
-                    }
-                    false => self.indexes.at(owner, head).await?,
-                });
-            }
-            Result::<_>::Ok(views)
-        });
-        let views = views?;
+        let (mut vectors, mut views) = self.gather(owner, &owners, &query, &expected).await?;
         let wording = Wording::new(&query, &views, views.iter().filter_map(|view| view.head));
         if wording != expected && vectors.iter().all(Option::is_some) {
-            vectors = self.query_vectors(owner, heads.user, &wording).await;
+            // A large collection's candidates depend on the vector, so they are gathered again too.
+            drop(views);
+            (vectors, views) = self.gather(owner, &owners, &query, &wording).await?;
         }
 
         let uncalibrated = keepsake_recall::Calibration::default();
@@ -156,6 +145,29 @@ impl Searcher {
         self.rerank(&query, &mut found.hits).await;
         found.hits.truncate(limit.max(query.forced.len()));
         Ok(Searched { found, zone: query.zone, degraded, project_wide })
+    }
+
+    /// Embeds the query while each owner's index is brought up to date.
+    async fn gather(
+        &self,
+        user: &Owner,
+        owners: &[(&Owner, Head)],
+        query: &Query,
+        wording: &Wording,
+    ) -> Result<(Vec<QueryVector>, Vec<View>)> {
+        let head = owners.iter().find(|(owner, _)| *owner == user).map(|&(_, head)| head);
+        let vectors = self.query_vectors(user, head, wording).boxed().shared();
+        let (vectors, views) = tokio::join!(vectors.clone(), async {
+            let mut views = Vec::new();
+            for &(owner, head) in owners {
+                views.push(match head.large {
+                    true => large::view(&self.store, (owner, head), query, vectors.clone()).await?,
+                    false => self.indexes.at(owner, head).await?,
+                });
+            }
+            Result::<_>::Ok(views)
+        });
+        Ok((vectors, views?))
     }
 
     /// The user's standing and most important memories.
