@@ -80,7 +80,9 @@ impl Indexes {
         } else {
             loaded.apply(head, changes);
         }
-        self.cache.insert(owner.clone(), (slot, (loaded.index.bytes() / 1024 + 1) as u32));
+        // The allocator's rounding and its half-used pages add up to a third.
+        let resident = loaded.index.bytes() / 3 * 4;
+        self.cache.insert(owner.clone(), (slot, (resident / 1024 + 1) as u32));
         // Evicts now, so that the bound holds while many users load at once.
         self.cache.run_pending_tasks();
         metrics::index_cache_holds(self.cache.weighted_size() * 1024);
