@@ -5,6 +5,8 @@ x-keepsake: &keepsake
   image: keepsake
   pull_policy: never
   read_only: true
+  # A large export is spooled here.
+  tmpfs: [/tmp]
   cap_drop: [ALL]
   security_opt: [no-new-privileges:true]
 

@@ -72,7 +72,7 @@ async fn the_chart_installs_under_the_restricted_profile_and_its_pods_work() {
         let install = async { cluster.helm("upgrade --install", &values).await.unwrap() };
         tokio::join!(install, kubelet.run_migration());
 
-        let current = |pod: &Value| pod["spec"]["volumes"].is_array() == tls;
+        let current = |pod: &Value| pod["spec"]["volumes"][1].is_object() == tls;
         let mut writer = kubelet.start(&cluster.pod("writer", current).await).await;
         let mut gateway = kubelet.start(&cluster.pod("gateway", current).await).await;
         let url = format!("{}://{}", if tls { "https" } else { "http" }, gateway.grpc);

@@ -94,6 +94,7 @@ impl Kubelet<'_> {
             }
             (text(&mount["mountPath"]).to_owned(), dir.display().to_string())
         };
-        entries(&pod["spec"]["containers"][0]["volumeMounts"]).map(write).collect()
+        let mounts = entries(&pod["spec"]["containers"][0]["volumeMounts"]);
+        mounts.filter(|mount| mount["name"] != "tmp").map(write).collect()
     }
 }

@@ -54,15 +54,16 @@ containers:
         valueFrom: { secretKeyRef: {{ toJson $key }} }
       {{- end }}
       {{- end }}
-{{- with $mounts }}
     volumeMounts:
-      {{- range $folder, $_ := . }}
+      # A large export is spooled here.
+      - { name: tmp, mountPath: /tmp }
+      {{- range $folder, $_ := $mounts }}
       - { name: {{ $folder }}, mountPath: /etc/keepsake/{{ $folder }}, readOnly: true }
       {{- end }}
 volumes:
-  {{- range $folder, $secret := . }}
+  - { name: tmp, emptyDir: {} }
+  {{- range $folder, $secret := $mounts }}
   - name: {{ $folder }}
     secret: {{ merge (dict "defaultMode" 0440) $secret | toJson }}
   {{- end }}
-{{- end }}
 {{- end }}
