@@ -181,3 +181,25 @@ async fn without_a_model_only_chat_is_refused() {
     stack.say("ada", "one", &["My dog is called Marzipan."]).await;
     assert_eq!(stack.recall("ada", "puppy").await, ["My dog is called Marzipan."]);
 }
+
+#[tokio::test]
+async fn explain_gives_the_context_as_the_model_got_it_and_the_stages() {
+    let stack = Stack::start().await;
+    stack.remember("ada", "Keeps hens").await;
+    let stages = |answer: &Value| -> Vec<Value> {
+        answer["stages"].as_array().unwrap().iter().map(|stage| stage["name"].clone()).collect()
+    };
+    let mut request = message("Do I keep hens?");
+    let plain = stack.post("Chat", request.clone()).await;
+    assert!(plain["context"] == "" && plain["tokens"] == 0 && stages(&plain).is_empty());
+
+    request["explain"] = json!(true);
+    let answer = stack.post("Chat", request).await;
+    let context = answer["context"].as_str().unwrap();
+    assert!(context.contains("Keeps hens") && answer["tokens"].as_u64() > Some(0));
+    assert!(stack.model.chat.last_request().message.contains(context));
+    assert_eq!(stages(&answer), ["store message", "search", "pack", "model", "store reply"]);
+
+    let recall = json!({"userId": "ada", "query": "hens", "explain": true});
+    assert_eq!(stages(&stack.post("Recall", recall).await), ["search", "pack"]);
+}

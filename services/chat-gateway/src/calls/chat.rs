@@ -17,6 +17,7 @@ use uuid::Uuid;
 
 use super::exchange::{Answered, Exchange, Opened, erased_meanwhile};
 use super::recall::{DEFAULT_LIMIT, Template, items};
+use super::stopwatch::Stopwatch;
 use super::wire;
 use crate::App;
 use crate::api::{Caller, gate};
@@ -35,6 +36,7 @@ struct Prepared {
     found: (Vec<Uuid>, Vec<Uuid>),
     /// All of the response but the reply.
     response: ChatResponse,
+    watch: Stopwatch,
 }
 
 enum Start {
@@ -97,6 +99,7 @@ impl App {
 
     async fn prepare(&self, caller: &Caller, request: &ChatRequest) -> Result<Start> {
         self.model()?;
+        let mut watch = Stopwatch::start(request.explain);
         let template = Template::new(&request.template)?;
         let system =
             wire::some(&request.system).unwrap_or_else(|| self.settings.system_prompt.clone());
@@ -118,6 +121,8 @@ impl App {
             }
         };
 
+        watch.lap("store message");
+
         // Recent turns are sure of half the budget, and get what recall leaves of the other half.
         let recent = exchange.history();
         let said: Vec<_> = recent.iter().map(|turn| (turn.role(), turn.text.as_str())).collect();
@@ -133,6 +138,7 @@ impl App {
         };
         let heads = self.searcher.heads(&exchange.owner).await?;
         let searched = self.search(&exchange.owner, heads, query).await?;
+        watch.lap("search");
         let spent: usize = sure.iter().map(|&at| tokens(said[at].1)).sum();
         let context = self.context(&exchange.owner, &searched, budget.saturating_sub(spent));
         let shown = std::cmp::max_by_key(
@@ -165,14 +171,22 @@ impl App {
         let recalled =
             context.used.into_iter().filter(|id| !searched.project_wide.contains(id)).collect();
         let found = found_ids(&searched.found).partition(|id| !searched.project_wide.contains(id));
+        let (context, tokens) = if request.explain {
+            (context.text, context.tokens as u32)
+        } else {
+            Default::default()
+        };
         let response = ChatResponse {
+            context,
+            tokens,
             cut_ids: wire::strings(&cut),
             degraded: searched.degraded,
             items: items(searched.found, limit, request.explain),
             ..ChatResponse::default()
         };
+        watch.lap("pack");
         gate::step_aside();
-        Ok(Start::Ask(prompt, Box::new(Prepared { exchange, recalled, found, response })))
+        Ok(Start::Ask(prompt, Box::new(Prepared { exchange, recalled, found, response, watch })))
     }
 
     async fn finish(&self, prepared: Prepared, reply: Reply) -> Result<ChatResponse> {
@@ -182,7 +196,8 @@ impl App {
     }
 
     async fn store_reply(&self, prepared: Prepared, reply: Reply) -> Result<ChatResponse> {
-        let Prepared { exchange, recalled, found: (own, shared), response } = prepared;
+        let Prepared { exchange, recalled, found: (own, shared), response, mut watch } = prepared;
+        watch.lap("model");
         let Reply { text, stop, usage } = reply;
         keepsake_runtime::metrics::tokens_used("chat", usage);
         self.store
@@ -201,7 +216,9 @@ impl App {
             }
         }
         let answered = self.close_exchange(&exchange, text, &recalled, &own).await?;
-        Ok(respond(answered, ChatResponse { truncated: stop == Stop::Length, ..response }))
+        watch.lap("store reply");
+        let (truncated, stages) = (stop == Stop::Length, watch.stages);
+        Ok(respond(answered, ChatResponse { truncated, stages, ..response }))
     }
 }
 

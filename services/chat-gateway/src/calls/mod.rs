@@ -17,5 +17,6 @@ mod paging;
 mod project;
 mod recall;
 mod state;
+mod stopwatch;
 mod watch;
 mod wire;

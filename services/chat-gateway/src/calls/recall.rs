@@ -9,6 +9,7 @@ use keepsake_contract::v1::{
 use keepsake_recall::{Context, Found, Kind, Query, pack};
 use keepsake_store::Owner;
 
+use super::stopwatch::Stopwatch;
 use super::wire;
 use crate::api::Caller;
 use crate::error::Result;
@@ -26,6 +27,7 @@ impl App {
         mut request: RecallRequest,
     ) -> Result<RecallResponse> {
         let owner = caller.owner(&request.user_id);
+        let mut watch = Stopwatch::start(request.explain);
         let template = Template::new(&request.template)?;
         secrets::redact(&mut [&mut request.query]);
         let limit = wire::or_default(request.limit, DEFAULT_LIMIT) as usize;
@@ -51,6 +53,7 @@ impl App {
             }
         }
         let searched = self.search(&owner, heads, query).await?;
+        watch.lap("search");
         let context = self.context(
             &owner,
             &searched,
@@ -60,11 +63,13 @@ impl App {
         if request.with_sections {
             self.add_sections(&owner, &mut items).await?;
         }
+        watch.lap("pack");
         Ok(RecallResponse {
             context: template.fill(&context.text),
             cut_ids: wire::strings(&context.cut),
             tokens: context.tokens as u32,
             degraded: searched.degraded,
+            stages: watch.stages,
             items,
         })
     }
