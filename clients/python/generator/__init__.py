@@ -1,0 +1,1 @@
+"""Writes src/keepsake_client/generated from the contract: `python -m generator`."""
