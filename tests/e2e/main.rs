@@ -5,6 +5,7 @@
 mod agents;
 mod chat;
 mod cli;
+mod client;
 mod contract;
 mod decay;
 #[cfg(target_os = "linux")]

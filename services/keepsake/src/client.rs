@@ -1,21 +1,18 @@
 //! Finds a running gateway, by the same variables as `dev` uses.
 
 use std::net::IpAddr;
-use std::time::Duration;
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use keepsake_contract::Reason;
-use keepsake_contract::v1::chat_gateway_client::ChatGatewayClient;
-use tonic::metadata::AsciiMetadataValue;
-use tonic::service::Interceptor;
-use tonic::service::interceptor::InterceptedService;
-use tonic::transport::{Channel, Endpoint};
-use tonic::{Request, Response, Status};
-use tonic_types::StatusExt;
+use anyhow::{Context, Result, ensure};
+pub use keepsake_client::Client;
+use keepsake_client::{DEFAULT_ADDR, Error, Reason};
+use tonic::transport::Uri;
+use tonic::{Response, Status};
 
 use crate::dev::{DataFolder, KEY_FILE};
 
-pub type Client = ChatGatewayClient<InterceptedService<Channel, Bearer>>;
+/// With the client's backoff, a command outlasts an outage of about twenty seconds.
+const RETRIES: u32 = 7;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Server")]
@@ -24,40 +21,44 @@ pub struct Server {
     #[arg(
         long,
         env = "KEEPSAKE_GRPC_ADDR",
-        default_value = "127.0.0.1:50051",
+        default_value = DEFAULT_ADDR,
         value_name = "ADDR"
     )]
     grpc_addr: String,
     /// A project's key [default: the one that `dev` keeps in its data folder]
     #[arg(long, env = "KEEPSAKE_API_KEY", hide_env_values = true, value_name = "KEY")]
     api_key: Option<String>,
+    /// The authority of the gateway's certificate, in PEM [default: the system's]
+    #[arg(long, env = "KEEPSAKE_CA_CERT", value_name = "FILE")]
+    ca_cert: Option<PathBuf>,
     #[command(flatten)]
     data: DataFolder,
 }
 
 impl Server {
     pub async fn connect(&self) -> Result<Client> {
-        let addr = &self.grpc_addr;
-        let url = if addr.contains("://") { addr.clone() } else { format!("http://{addr}") };
-        let endpoint = Endpoint::new(url)
-            .with_context(|| format!("KEEPSAKE_GRPC_ADDR must be HOST:PORT, not {addr:?}"))?
-            .connect_timeout(Duration::from_secs(10))
-            .http2_keep_alive_interval(Duration::from_secs(20));
-        let channel = endpoint.connect().await.map_err(|error| {
-            let cause = anyhow::Error::from(error).root_cause().to_string();
-            anyhow!("cannot reach {addr}: {cause}. Start `keepsake dev`, or set KEEPSAKE_GRPC_ADDR")
-        })?;
-        let bearer = format!("Bearer {}", self.key(&endpoint)?.trim()).parse();
-        let bearer = Bearer(bearer.context("KEEPSAKE_API_KEY must be printable ASCII")?);
-        Ok(ChatGatewayClient::with_interceptor(channel, bearer)
-            .max_decoding_message_size(usize::MAX))
+        let mut builder = Client::builder(&self.grpc_addr, self.key()?).retries(RETRIES);
+        if let Some(path) = &self.ca_cert {
+            let pem = std::fs::read(path);
+            builder = builder.authority(pem.with_context(|| format!("cannot read {path:?}"))?);
+        }
+        builder.connect().await.map_err(|error| match error {
+            Error::Unreachable { .. } => {
+                let advice = format!("{error}. Start `keepsake dev`, or set KEEPSAKE_GRPC_ADDR");
+                anyhow::Error::from(error).context(advice)
+            }
+            other => other.into(),
+        })
     }
 
-    fn key(&self, endpoint: &Endpoint) -> Result<String> {
+    fn key(&self) -> Result<String> {
         if let Some(key) = self.api_key.clone().filter(|key| !key.is_empty()) {
             return Ok(key);
         }
-        let host = endpoint.uri().host().unwrap_or_default();
+        let addr = &self.grpc_addr;
+        let uri: Uri = (addr.parse())
+            .with_context(|| format!("KEEPSAKE_GRPC_ADDR must be HOST:PORT, not {addr:?}"))?;
+        let host = uri.host().unwrap_or_default();
         ensure!(is_local(host), "set KEEPSAKE_API_KEY to a key of the server at {host}");
         let path = self.data.path()?.join(KEY_FILE);
         std::fs::read_to_string(&path).with_context(|| {
@@ -72,27 +73,17 @@ fn is_local(host: &str) -> bool {
     host == "localhost" || address.is_ok_and(|ip| ip.is_loopback() || ip.is_unspecified())
 }
 
-#[derive(Clone)]
-pub struct Bearer(AsciiMetadataValue);
-
-impl Interceptor for Bearer {
-    fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
-        request.metadata_mut().insert("authorization", self.0.clone());
-        Ok(request)
-    }
-}
-
 /// A call's message, or its failure in plain words.
 pub fn answer<T>(outcome: Result<Response<T>, Status>) -> Result<T> {
     outcome.map(Response::into_inner).map_err(plain)
 }
 
 pub fn plain(status: Status) -> anyhow::Error {
-    anyhow!("{} ({:?})", status.message(), status.code())
+    Error::from(status).into()
 }
 
 pub fn is_because(status: &Status, reason: Reason) -> bool {
-    status.get_details_error_info().is_some_and(|info| info.reason == <&str>::from(reason))
+    Error::from(status.clone()).reason() == Some(reason)
 }
 
 /// Text for a terminal, without the control characters that could drive it.
