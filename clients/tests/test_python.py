@@ -46,6 +46,7 @@ def test_zero_is_told_from_absent(connect, user):
         ({"tags": "work"}, "tags"),
         ({"tags": [1]}, "tags"),
         ({"metadata": {"n": 1}}, "metadata"),
+        ({"private": "false"}, "private"),
         ({"session_id": 7}, "sessionId"),
         ({"session_id": "\ud800"}, "sessionId"),
         ({"turns": ["hello"]}, "turns[0]"),
