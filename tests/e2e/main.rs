@@ -17,6 +17,7 @@ mod erasure;
 mod fault_run;
 mod faults;
 mod forming;
+mod inspection;
 mod isolation;
 mod jobs;
 mod keys;

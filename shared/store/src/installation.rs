@@ -38,6 +38,11 @@ impl Store {
         Ok(tx.commit().await?)
     }
 
+    pub async fn is_extracting(&self) -> Result<bool> {
+        let extracting = sqlx::query_scalar("SELECT extracting FROM installation");
+        Ok(extracting.fetch_one(&mut *self.system().await?).await?)
+    }
+
     pub async fn embedding_models(&self) -> Result<Vec<EmbeddingModel>> {
         let models = sqlx::query_as(
             "SELECT m.*, m.id IS NOT DISTINCT FROM i.model_id AS current,

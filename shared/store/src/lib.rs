@@ -4,6 +4,7 @@
 //! a role that row-level security binds to that user's project.
 
 pub mod aging;
+pub mod backlog;
 pub mod cache;
 pub mod changes;
 pub mod consolidation;

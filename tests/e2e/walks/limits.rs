@@ -155,7 +155,8 @@ async fn every_limit_holds_and_a_refusal_stores_nothing() {
                         .iter()
                         .chain(&["language", "chunking.overlap"])
                         .any(|it| error["field"] == *it)
-                        || ["Forget", "EraseProject", "Import"].contains(&method.name())
+                        || ["Forget", "PreviewForget", "EraseProject", "Import"]
+                            .contains(&method.name())
                 }
                 "REQUEST_TOO_LARGE" => limit.may_outgrow_a_request(limit.max),
                 // A document's labels have a further limit together.

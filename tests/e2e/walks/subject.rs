@@ -66,7 +66,7 @@ impl Subject {
             }
         }
         let changes = match method.name() {
-            "Forget" => json!({"sessionId": null}),
+            "Forget" | "PreviewForget" => json!({"sessionId": null}),
             "EraseProject" => json!({"name": "default"}),
             "RunMaintenance" => json!({"wait": true}),
             // The writer cuts it, so that a long one costs the gateway little.

@@ -101,6 +101,15 @@ macro_rules! serve {
     ) => {
         #[tonic::async_trait]
         impl ChatGateway for Service {
+            /// A key that is bound to a user asks this to learn whom, so it need not name them.
+            async fn get_caller(&self, mut request: Request<v1::GetCallerRequest>) -> Result<Response<v1::GetCallerResponse>, Status> {
+                let bound = request.extensions().get().and_then(|caller: &Caller| caller.key.bound_user_id.clone());
+                if request.get_ref().user_id.is_empty() {
+                    request.get_mut().user_id = bound.unwrap_or_default();
+                }
+                self.serve("get_caller", request, async |app, caller, _| app.get_caller(caller).await).await
+            }
+
             $(async fn $call(&self, request: Request<v1::$request>) -> Result<Response<v1::$response>, Status> {
                 self.serve(stringify!($call), request, async |app, caller, message| app.$call(caller, message).await).await
             })*
@@ -125,10 +134,13 @@ serve! {
     recall(RecallRequest) -> RecallResponse;
     remember(RememberRequest) -> RememberResponse;
     forget(ForgetRequest) -> ForgetResponse;
+    preview_forget(PreviewForgetRequest) -> PreviewForgetResponse;
     erase_project(EraseProjectRequest) -> EraseProjectResponse;
     list_erasures(ListErasuresRequest) -> ListErasuresResponse;
     get_profile(GetProfileRequest) -> GetProfileResponse;
     list_memories(ListMemoriesRequest) -> ListMemoriesResponse;
+    search_memories(SearchMemoriesRequest) -> SearchMemoriesResponse;
+    preview_context(PreviewContextRequest) -> PreviewContextResponse;
     get_memory(GetMemoryRequest) -> GetMemoryResponse;
     edit_memory(EditMemoryRequest) -> EditMemoryResponse;
     archive_memory(ArchiveMemoryRequest) -> ArchiveMemoryResponse;
@@ -139,6 +151,8 @@ serve! {
     list_documents(ListDocumentsRequest) -> ListDocumentsResponse;
     delete_document(DeleteDocumentRequest) -> DeleteDocumentResponse;
     list_users(ListUsersRequest) -> ListUsersResponse;
+    search_users(SearchUsersRequest) -> SearchUsersResponse;
+    get_user(GetUserRequest) -> GetUserResponse;
     list_sessions(ListSessionsRequest) -> ListSessionsResponse;
     list_turns(ListTurnsRequest) -> ListTurnsResponse;
     set_state(SetStateRequest) -> SetStateResponse;
@@ -151,6 +165,7 @@ serve! {
     get_embedding(GetEmbeddingRequest) -> GetEmbeddingResponse;
     get_job(GetJobRequest) -> GetJobResponse;
     list_jobs(ListJobsRequest) -> ListJobsResponse;
+    get_queue(GetQueueRequest) -> GetQueueResponse;
     requeue_job(RequeueJobRequest) -> RequeueJobResponse;
     backfill(BackfillRequest) -> BackfillResponse;
     run_maintenance(RunMaintenanceRequest) -> RunMaintenanceResponse;

@@ -18,21 +18,20 @@ impl App {
         caller: &Caller,
         request: v1::ForgetRequest,
     ) -> Result<v1::ForgetResponse> {
-        let scope =
-            match (request.memory_id.parse().ok(), wire::some(&request.session_id), request.all) {
-                (Some(memory), None, false) => Scope::Memory(memory),
-                (None, Some(session), false) => Scope::Session(session),
-                (None, None, true) => Scope::User,
-                _ => {
-                    return Err(Reason::FieldInvalid
-                        .in_field(
-                            "memoryId",
-                            "or sessionId or all must be set, and only one of them",
-                        )
-                        .into());
-                }
-            };
+        let scope = scope(&request.memory_id, &request.session_id, request.all)?;
         self.forget_scope(caller, &request.user_id, &scope, &request.request_id).await
+    }
+
+    /// Erases in a write that is never committed, so the counts cannot differ from Forget's.
+    pub(crate) async fn preview_forget(
+        &self,
+        caller: &Caller,
+        request: v1::PreviewForgetRequest,
+    ) -> Result<v1::PreviewForgetResponse> {
+        let scope = scope(&request.memory_id, &request.session_id, request.all)?;
+        let mut write = self.store.write(&caller.owner(&request.user_id)).await?;
+        let counts = write.erase(&scope, None).await?.counts;
+        Ok(v1::PreviewForgetResponse { erased: Some(receipt(counts, None)) })
     }
 
     pub(super) async fn forget_scope(
@@ -127,6 +126,17 @@ impl App {
     /// Whether Redis is clean now. If not, a job sees to it.
     async fn purge(&self, owner: &Owner) -> bool {
         self.store.purge_cache(owner).await.unwrap_or(false)
+    }
+}
+
+fn scope(memory: &str, session: &str, all: bool) -> Result<Scope> {
+    match (memory.parse().ok(), wire::some(session), all) {
+        (Some(memory), None, false) => Ok(Scope::Memory(memory)),
+        (None, Some(session), false) => Ok(Scope::Session(session)),
+        (None, None, true) => Ok(Scope::User),
+        _ => Err(Reason::FieldInvalid
+            .in_field("memoryId", "or sessionId or all must be set, and only one of them")
+            .into()),
     }
 }
 

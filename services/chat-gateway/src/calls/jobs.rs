@@ -1,5 +1,6 @@
 //! Looking at background work, and starting it by hand.
 
+use chrono::TimeDelta;
 use keepsake_contract::time::from_wire;
 use keepsake_contract::v1;
 use keepsake_store::jobs::{Job, NewJob, Task};
@@ -37,6 +38,29 @@ impl App {
         );
         let (jobs, next_page_token) = page.close(jobs.await?, |job| job.id, message);
         Ok(v1::ListJobsResponse { jobs, next_page_token })
+    }
+
+    pub(crate) async fn get_queue(
+        &self,
+        caller: &Caller,
+        request: v1::GetQueueRequest,
+    ) -> Result<v1::GetQueueResponse> {
+        let span = TimeDelta::minutes(wire::or_default(request.minutes, 60).into());
+        let mut read = self.store.read(&Owner::project_wide(caller.project())).await?;
+        let backlog = read.backlog().await?;
+        let history = read.backlog_history(span).await?.into_iter().map(|period| v1::QueuePeriod {
+            end_time: wire::time(period.ended_at),
+            depth: period.depth as u32,
+            finished: period.finished as u32,
+        });
+        Ok(v1::GetQueueResponse {
+            queued: backlog.queued as u32,
+            running: backlog.running as u32,
+            held: backlog.held as u32,
+            dead: backlog.dead as u32,
+            history: history.collect(),
+            maintenance: read.maintenance_runs().await?.into_iter().map(message).collect(),
+        })
     }
 
     pub(crate) async fn requeue_job(

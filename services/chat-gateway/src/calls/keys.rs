@@ -1,4 +1,4 @@
-//! Managing a project's API keys.
+//! Managing a project's API keys, and telling one what it may do.
 
 use std::time::Duration;
 
@@ -12,6 +12,15 @@ use crate::api::Caller;
 use crate::error::Result;
 
 impl App {
+    pub(crate) async fn get_caller(&self, caller: &Caller) -> Result<v1::GetCallerResponse> {
+        Ok(v1::GetCallerResponse {
+            key: Some(message(Key::clone(&caller.key))),
+            project: self.store.project(caller.project()).await?.name,
+            has_chat_model: self.model.is_some(),
+            has_extraction_model: self.store.is_extracting().await?,
+        })
+    }
+
     pub(crate) async fn create_key(
         &self,
         caller: &Caller,

@@ -14,6 +14,7 @@ mod keys;
 mod memories;
 mod merge;
 mod paging;
+mod previews;
 mod project;
 mod recall;
 mod state;
