@@ -6,6 +6,7 @@ mod agents;
 mod chat;
 mod cli;
 mod client;
+mod console;
 mod contract;
 mod decay;
 #[cfg(target_os = "linux")]

@@ -1,13 +1,15 @@
 //! Retrieves memories, replies and captures turns, over gRPC and HTTP.
 //!
 //! `api` admits a request and hands it to one of `calls`, which reads through `search` and writes
-//! through the store. `writers` tells the writers of the jobs that a write queued.
+//! through the store. `writers` tells the writers of the jobs that a write queued. `console` serves
+//! the web pages, which make those same calls.
 
 // A call is many layers of futures deep.
 #![recursion_limit = "256"]
 
 mod api;
 mod calls;
+mod console;
 mod error;
 mod search;
 mod secrets;
@@ -31,6 +33,7 @@ use tonic::transport::ServerTlsConfig;
 use tonic_health::ServingStatus;
 
 use api::Admission;
+use console::Console;
 use search::Searcher;
 pub use settings::Settings;
 use watchers::Watchers;
@@ -49,6 +52,7 @@ struct App {
 
 pub struct Gateway {
     app: Arc<App>,
+    console: Console,
     grpc: (TcpListener, SocketAddr),
     http: (TcpListener, SocketAddr),
     tls: Option<(ServerTlsConfig, RustlsConfig)>,
@@ -88,6 +92,7 @@ impl Gateway {
             grpc: bind(app.settings.grpc_addr, "KEEPSAKE_GRPC_ADDR").await?,
             http: bind(app.settings.http_addr, "KEEPSAKE_HTTP_ADDR").await?,
             app: Arc::new(app),
+            console: Console::new(),
             tls,
         })
     }
@@ -100,9 +105,14 @@ impl Gateway {
         self.http.1
     }
 
+    /// A path on the HTTP port that signs one browser in to the console with `key`, once.
+    pub fn sign_in_path(&self, key: String) -> String {
+        self.console.invite(key)
+    }
+
     /// Serves until `stop`, then lets open calls finish.
     pub async fn serve(self, stop: CancellationToken) -> anyhow::Result<()> {
-        let Self { app, grpc, http, tls } = self;
+        let Self { app, console, grpc, http, tls } = self;
         let (routes, health) =
             grpc::standard_routes(keepsake_contract::DESCRIPTOR_SET, SERVICE_NAME);
         let set_health = async |status| {
@@ -116,7 +126,8 @@ impl Gateway {
         let _queue = AbortOnDropHandle::new(tokio::spawn(metrics::watch_queue(app.store.clone())));
         let (grpc_tls, http_tls) = tls.unzip();
         let grpc = grpc::serve(api::grpc::routes(&app, routes), grpc.0, grpc_tls, stop.clone());
-        let http = api::listen::serve_http(api::http::routes(&app), http.0, http_tls, &stop);
+        let pages = api::http::routes(&app).merge(console.routes());
+        let http = api::listen::serve_http(pages, http.0, http_tls, &stop);
         let servers = async {
             let unready = async {
                 app.watchers.run_until(&stop, &app.store).await;

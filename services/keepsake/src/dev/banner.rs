@@ -14,6 +14,8 @@ const RECALL: &str = r#"{"userId": "ada", "query": "What is my dog called?"}"#;
 pub struct Banner<'a> {
     pub grpc: SocketAddr,
     pub http: SocketAddr,
+    /// The path that signs in to the console.
+    pub sign_in: &'a str,
     pub data: &'a Path,
     /// The key that `dev` made. One that the user set is never printed.
     pub own_key: Option<&'a str>,
@@ -22,7 +24,7 @@ pub struct Banner<'a> {
 
 impl fmt::Display for Banner<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { grpc, http, data, own_key, has_model } = self;
+        let Self { grpc, http, sign_in, data, own_key, has_model } = self;
         let key = own_key.unwrap_or("$KEEPSAKE_API_KEY");
         let (chat, (rpc, first), (path, second)) = if *has_model {
             ("on", ("Chat", SAY), ("chat", ASK))
@@ -35,6 +37,7 @@ impl fmt::Display for Banner<'_> {
         write!(
             f,
             r#"
+  Console  http://{http}{sign_in}  (signs in once)
   gRPC     {grpc}
   HTTP     http://{http}
   API key  {key}

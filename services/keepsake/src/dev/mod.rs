@@ -97,7 +97,8 @@ async fn start(dir: &DataDir, args: Args) -> Result<(Gateway, Writer)> {
         None | Some("") => Some(dir.keep_secret(KEY_FILE, keepsake_store::new_api_key)?),
         Some(_) => None,
     };
-    gateway.api_key = own_key.clone().or(gateway.api_key);
+    let key = own_key.clone().or(gateway.api_key).unwrap_or_default();
+    gateway.api_key = Some(key.clone());
     let has_model = models.chat_model()?.is_some();
 
     let writer = Writer::start(writer, store.clone(), models.clone()).await?;
@@ -105,6 +106,7 @@ async fn start(dir: &DataDir, args: Args) -> Result<(Gateway, Writer)> {
     let gateway = Gateway::start(gateway, store, models).await?;
 
     let (grpc, http) = (gateway.grpc_addr(), gateway.http_addr());
-    println!("{}", Banner { grpc, http, data: dir.path(), own_key: own_key.as_deref(), has_model });
+    let (sign_in, own_key) = (&gateway.sign_in_path(key), own_key.as_deref());
+    println!("{}", Banner { grpc, http, sign_in, data: dir.path(), own_key, has_model });
     Ok((gateway, writer))
 }
