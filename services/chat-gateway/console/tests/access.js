@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { assertAccessible, button, dev, expand, go, say, visit } from "./harness.js";
 
 const WRITES =
-  /^(Add|Edit|Supersede|Pin|Archive|Restore|Forget|Erase|Retry|Run now|Backfill|Create|Rotate|Revoke)/;
+  /^(Add|Edit|Supersede|Pin|Archive|Restore|Forget|Erase|Retry|Run now|Backfill|Create|Rotate|Revoke)\b/;
 
 test("the link from dev signs in once, and after that a key does", async (t) => {
   assert.ok(!dev.link.includes(dev.key));

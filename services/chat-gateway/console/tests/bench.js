@@ -30,6 +30,7 @@ async function fill({ call }) {
       await call("capture", {
         userId,
         sessionId: "one",
+        requestId: "hello",
         turns: [{ role: "user", text: `Hello ${next++}` }],
       });
     }
@@ -44,6 +45,7 @@ async function fill({ call }) {
     await call("capture", {
       userId: "heavy",
       sessionId: `session-${Math.min(n, TURNS / 2)}`,
+      requestId: `from-${n}`,
       turns,
     });
   }
@@ -122,7 +124,7 @@ async function measure({ url, key }) {
 const [program, folder, only] = process.argv.slice(2);
 mkdirSync(folder, { recursive: true });
 const dev = await startDev(program, folder);
-if (!(await dev.call("get-user", { userId: "heavy" })).user) await fill(dev);
+if (!(await dev.call("get-user", { userId: "heavy" })).user?.memories) await fill(dev);
 for (let queue = { queued: 1 }; queue.queued + (queue.running ?? 0) > 0; await sleep(500)) {
   queue = await dev.call("get-queue", {});
 }

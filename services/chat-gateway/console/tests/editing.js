@@ -56,6 +56,28 @@ test("a double click saves once, and edit, pin, archive and restore hold", async
   assert.equal((await stored(userId))[0].text, "Keeps six hens");
 });
 
+test("an edit leaves the fields that were not touched as they were", async (t) => {
+  const fields = {
+    type: "episodic",
+    importance: 0.333,
+    expiresAt: "2099-01-01T10:20:30Z",
+    tags: ["a, b"],
+  };
+  const before = await dev.remember({
+    userId: "careful",
+    text: "One\r\ntwo",
+    metadata: { note: "x\r\ny" },
+    ...fields,
+  });
+  const page = await visit(t, `#/users/careful/memories?memory=${before.id}`);
+  await button(page, "Edit").click();
+  await page.getByRole("checkbox", { name: "Standing" }).check();
+  await button(page, "Save").click();
+  await page.getByText("Saved").waitFor({ state: "attached" });
+  const [after] = await stored("careful");
+  assert.deepEqual({ ...after, etag: "" }, { ...before, standing: true, etag: "" });
+});
+
 test("an edit of what changed meanwhile is refused, and keeps what was typed", async (t) => {
   const { id } = await dev.remember({ userId: "racer", text: "Rows" });
   const page = await visit(t, `#/users/racer/memories?memory=${id}`, { expected: /status of 409/ });
@@ -101,7 +123,7 @@ test("forgetting says what will go, then gives the receipt", async (t) => {
   await dev.remember({ userId, text: "Keeps hens" });
   const page = await visit(t, "#/users/forgetful/memories");
   const parts = () => page.locator("dialog .parts li").allTextContents();
-  async function erase(opener, expected) {
+  async function erase(opener, expected, received = expected) {
     await opener.click();
     await page.locator("dialog .parts").waitFor();
     assert.deepEqual(await parts(), expected);
@@ -111,7 +133,7 @@ test("forgetting says what will go, then gives the receipt", async (t) => {
       .getByRole("dialog", { name: "Erased" })
       .locator("code")
       .textContent();
-    assert.deepEqual(await parts(), expected);
+    assert.deepEqual(await parts(), received);
     assert.equal(
       (await dev.call("list-erasures", { userId })).erasures[0].erased.erasureId,
       receipt,
@@ -129,7 +151,10 @@ test("forgetting says what will go, then gives the receipt", async (t) => {
   await go(page, "#/users/forgetful/sessions");
   assert.doesNotMatch(await page.getByText("The weather is fine").textContent(), /therapist/);
   await erase(button(page, "Forget session"), ["1 turn", "1 session"]);
+  await dev.call("put-document", { userId, documentId: "notes", text: "Feed at dawn." });
+  await go(page, "#/users/forgetful/documents");
+  await erase(button(page, "Erase document"), ["1 document, with 1 passage"], ["1 document"]);
   await erase(button(page, "Forget user"), ["1 memory"]);
   await page.getByText("Nothing is stored for this user").waitFor();
-  assert.equal((await dev.call("list-erasures", { userId })).erasures.length, 3);
+  assert.equal((await dev.call("list-erasures", { userId })).erasures.length, 4);
 });

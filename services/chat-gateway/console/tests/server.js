@@ -61,7 +61,8 @@ export async function startDev(program, folder, settings = {}) {
 /** A browser profile whose tabs are signed in with `key`, if there is one. */
 export async function signedIn(browser, key, options) {
   const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...options });
-  if (key) await context.addInitScript((key) => sessionStorage.setItem("keepsake.key", key), key);
+  const keep = (key) => location.host && sessionStorage.setItem("keepsake.key", key);
+  if (key) await context.addInitScript(keep, key);
   return context;
 }
 

@@ -4,10 +4,15 @@ import { shared } from "./shared.js";
 
 const STORED = "keepsake.key";
 
-export const key = shared(sessionStorage.getItem(STORED) ?? localStorage.getItem(STORED) ?? "");
+const stored = () => sessionStorage.getItem(STORED) ?? localStorage.getItem(STORED) ?? "";
+
+export const key = shared(stored());
+// Another tab signed in or out.
+addEventListener("storage", () => key.set(stored()));
 
 /** @param {string} secret @param {boolean} stay Beyond this tab. */
 export function signIn(secret, stay) {
+  sessionStorage.removeItem(STORED);
   (stay ? localStorage : sessionStorage).setItem(STORED, secret);
   key.set(secret);
 }

@@ -10,6 +10,12 @@ import { shared } from "./shared.js";
  * @typedef {{ data?: T, error?: Refusal, busy: boolean, retry: () => void }} Load
  */
 
+/**
+ * `everyMs` reads again so often, while the tab is visible. With a `version`, it is read again when
+ * that changes, and not after every write.
+ * @typedef {{ everyMs?: number, version?: string }} Renewal
+ */
+
 const changes = shared(0);
 
 /** Has everything on the page read again. */
@@ -20,10 +26,11 @@ export const refresh = () => changes.set(changes.get() + 1);
  * @template T
  * @param {string | null} id Names what is read; null reads nothing.
  * @param {(signal: AbortSignal) => Promise<T>} read
- * @param {number} everyMs Reads again so often, while the tab is visible.
+ * @param {Renewal} renewal
  * @returns {Load<T>}
  */
-function useRead(id, read, everyMs) {
+function useRead(id, read, { everyMs, version }) {
+  const changed = changes.use();
   const [state, setState] = useState(
     /** @type {{ id?: string, data?: T, error?: Refusal }} */ ({}),
   );
@@ -39,7 +46,7 @@ function useRead(id, read, everyMs) {
       )
       .then((next) => abort.signal.aborted || setState(next));
     return () => abort.abort();
-  }, [id, tries, changes.use()]);
+  }, [id, tries, version ?? changed]);
   useEffect(() => {
     if (!everyMs) return;
     const timer = setInterval(() => {
@@ -56,12 +63,12 @@ function useRead(id, read, everyMs) {
 
 /**
  * @template {keyof Answers} Name
- * @param {Name} name @param {Fields | null} request
+ * @param {Name} name @param {Fields | null} request @param {Renewal} [renewal]
  * @returns {Load<Answers[Name]>}
  */
-export function useCall(name, request, everyMs = 0) {
+export function useCall(name, request, renewal = {}) {
   const read = (/** @type {AbortSignal} */ signal) => call(name, request ?? {}, { signal });
-  return useRead(request && JSON.stringify(request), read, everyMs);
+  return useRead(request && JSON.stringify(request), read, renewal);
 }
 
 /**
@@ -86,7 +93,7 @@ export function useList(name, request, { pageSize = 50, everyMs = 0 } = {}) {
     } while (pageToken && rows.length < length);
     return { rows, pageToken };
   }
-  const load = useRead(request && `${id}${length}`, read, everyMs);
+  const load = useRead(request && `${id}${length}`, read, { everyMs });
   const more = () => load.busy || setGrown({ id, length: length + pageSize, from: changes.get() });
   return { ...load, data: load.data?.rows, more: load.data?.pageToken ? more : undefined };
 }

@@ -46,9 +46,11 @@ export function amend(changes) {
   const { path, params } = route.get();
   const next = { path, params: { ...params, ...changes } };
   route.set(next);
+  const { hash } = location;
   clearTimeout(pending);
   pending = setTimeout(() => {
-    if (route.get() === next) history.replaceState(null, "", link(path, next.params));
+    if (route.get() === next && location.hash === hash)
+      history.replaceState(null, "", link(path, next.params));
   }, 60);
 }
 

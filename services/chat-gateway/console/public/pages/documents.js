@@ -13,7 +13,11 @@ const PASSAGES_A_PAGE = 50;
 /** @param {{ owner: Owner, documentId: string }} props */
 function Reader({ owner, documentId }) {
   const { mayWrite } = useCaller();
-  const load = useCall("get-document", { ...owner, documentId, withPassages: true });
+  const load = useCall(
+    "get-document",
+    { ...owner, documentId, withPassages: true },
+    { version: documentId },
+  );
   const [shown, show] = useState(PASSAGES_A_PAGE);
   const { document, passages = [] } = load.data ?? {};
   const erase = () => document && askToDelete(owner, document, () => amend({ document: "" }));

@@ -31,7 +31,9 @@ export function Profile({ owner, holdings }) {
   const sessions = useList("list-sessions", owner, { pageSize: 5 });
   /** @param {string} title @param {boolean} standing @param {View} empty */
   function memories(title, standing, empty) {
-    const data = profile.data?.memories.filter((memory) => memory.standing === standing);
+    const data = profile.data?.memories.filter(
+      (memory) => (memory.standing && !memory.conflictsWith) === standing,
+    );
     return html`<${Card} title=${title}>
       <${Loaded} load=${{ ...profile, data }} empty=${empty}>
         ${() => html`<${MemoryList} owner=${owner} matches=${data?.map((memory) => ({ memory }))} />`}

@@ -34,7 +34,7 @@ export function SignIn() {
     <form class="card stack" onSubmit=${submitted((form) => action.run(() => submit(form)))}>
       <div>
         <h1>Sign in</h1>
-        <p class="muted">The console can do what your key can, and no more.</p>
+        <p class="muted">The console can do what your key can.</p>
       </div>
       ${
         linkFailed.use() &&

@@ -33,7 +33,7 @@ export function Chips({ label, param, value = "", options, clears }) {
       onClick=${() => choose(option)}>${text}</button>`;
   return (
     options.length > 0 &&
-    html`<div class="chips" role="group" aria-label=${label}>
+    html`<div class="chips of-${param}" role="group" aria-label=${label}>
       <span class="label" aria-hidden="true">${label}</span>
       <div>${options.map(chip)}</div>
     </div>`

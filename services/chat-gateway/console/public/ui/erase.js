@@ -43,7 +43,7 @@ const ReceiptDialog = ({ receipt }) =>
   <//>`;
 
 /**
- * @param {{ title: string, subject: string, disabled?: boolean, children: View,
+ * @param {{ title: string, subject: View, disabled?: boolean, children: View,
  *   erase: (requestId: string) => Promise<Receipt> }} props
  */
 function EraseDialog({ title, subject, disabled, erase, children }) {
@@ -56,7 +56,7 @@ function EraseDialog({ title, subject, disabled, erase, children }) {
   <//>`;
 }
 
-/** @typedef {{ title: string, subject: string, request: Fields, after?: () => void }} Forgetting */
+/** @typedef {{ title: string, subject: View, request: Fields, after?: () => void }} Forgetting */
 
 /** @param {Forgetting} props */
 function ForgetDialog({ title, subject, request, after }) {

@@ -5,7 +5,7 @@ import { useCaller } from "../lib/caller.js";
 import { html, useEffect } from "../lib/preact.js";
 import { link, route } from "../lib/route.js";
 import { Button } from "./controls.js";
-import { OpenedDialog } from "./dialog.js";
+import { closeDialog, OpenedDialog } from "./dialog.js";
 import { Badge } from "./display.js";
 import { Icon } from "./icon.js";
 import { Toasts } from "./toast.js";
@@ -35,9 +35,12 @@ export function Shell({ children }) {
   const { path } = route.use();
   useEffect(() => {
     scrollTo(0, 0);
+    const tab = document.querySelector(".tabs [aria-current]");
+    if (tab instanceof HTMLElement) tab.parentElement?.scrollTo(tab.offsetLeft - innerWidth / 3, 0);
     // The link that was followed may be gone.
     if (document.activeElement === document.body) focusPage();
   }, [path.join("/")]);
+  useEffect(() => closeDialog, []);
   const sections = [
     ["users", boundUserId ? "User" : "Users", "user"],
     ...(boundUserId ? [] : [["project", "Shared", "folder"]]),

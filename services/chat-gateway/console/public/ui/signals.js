@@ -12,6 +12,39 @@ const FAMILIES = /** @type {const} */ ([
   ["Other", /./],
 ]);
 
+/** @type {Record<string, string>} */
+const MEANINGS = {
+  meaning: "How close it is in meaning",
+  best_meaning: "Its meaning, against the closest item's",
+  keyword: "Keywords that it shares with the query",
+  phrase: "Keywords that stand together, as in the query",
+  only_asks: "Keywords that it has only inside a question",
+  identifier: "It holds a rare code or name from the query",
+  nearby_meaning: "The meaning of the turns around it; for a memory, its own",
+  nearby_keywords: "The keywords of the turns around it; for a memory, its own",
+  answers: "The turn before asked about the keywords",
+  replies: "The turn before was a question that matches better",
+  continues: "The turn two back matches better",
+  session: "The best meaning in its session; for a memory, its own",
+  speaker: "The query names, or implies, its speaker",
+  opening: "It opens its session",
+  date_said: "It was said at a time that the query names",
+  date_mentioned: "It mentions a time that the query names",
+  tells_when: "The query asks when, and it holds a time",
+  dated: "It names a time",
+  recency: "How new it is",
+  answer_type: "It holds the number or name that the query asks for",
+  about_self: "It is in the first person",
+  about_listener: "It is in the second person",
+  figures: "It has digits",
+  substance: "It is more than small talk",
+  length: "It is long, so some part of it matches by chance",
+  memory: "It is a memory, not a turn or a passage",
+  importance: "The memory's importance",
+  use: "How often the memory has been recalled",
+  replaces: "It superseded what a matching turn said, and takes that turn's score",
+};
+
 /** @param {string} signal */
 const family = (signal) => FAMILIES.findIndex(([, pattern]) => pattern.test(signal));
 
@@ -42,7 +75,7 @@ export function Bars({ rows }) {
   return html`<dl class="bars">
     ${rows.map(
       ({ name, size, series, text }) => html`<div>
-        <dt>${words(name)}</dt>
+        <dt title=${MEANINGS[name]}>${words(name)}</dt>
         <dd>
           <span><i class="series-${series} ${size < 0 ? "negative" : ""}"
             style=${{ width: percent(Math.abs(size), longest) }} /></span>

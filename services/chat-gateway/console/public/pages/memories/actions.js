@@ -38,8 +38,15 @@ function Conflict({ owner, memory }) {
   <//>`;
 }
 
-/** @param {Props} props */
-export function Actions({ owner, memory }) {
+/** What a memory superseded, however long ago. @param {string} id @param {Memory[]} history */
+function earlierVersions(id, history) {
+  const ids = new Set([id]);
+  for (const later of ids) for (const it of history) if (it.supersededBy === later) ids.add(it.id);
+  return history.filter((it) => it.id !== id && ids.has(it.id));
+}
+
+/** @param {Props & { history: Memory[] }} props */
+export function Actions({ owner, memory, history }) {
   const { id, text, state, pinned, conflictsWith } = memory;
   const request = { ...owner, memoryId: id };
   const isCurrent = state === "current";
@@ -56,7 +63,11 @@ export function Actions({ owner, memory }) {
     untick(id);
     amend({ memory: "" });
   }
-  const forget = () => askToForget({ title: "Forget this memory?", subject: text, request, after });
+  const earlier = earlierVersions(id, history).map(
+    (it) => html`<small>Earlier: <s>${it.text}</s></small>`,
+  );
+  const forget = () =>
+    askToForget({ title: "Forget this memory?", subject: [text, earlier], request, after });
   return html`<div class="actions">
     ${isCurrent && conflictsWith && html`<${Button} look="primary" onClick=${opens(Conflict)}>Resolve conflict<//>`}
     ${isEditable && html`<${Button} icon="edit" onClick=${opens(Editor)}>Edit<//>`}

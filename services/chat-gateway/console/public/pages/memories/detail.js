@@ -58,10 +58,12 @@ const Versions = ({ history }) =>
       )}
     </ol>`;
 
-/** @param {{ owner: Owner, memoryId: string, signals?: Shares, withText?: boolean }} props */
-export function MemoryDetail({ owner, memoryId, signals, withText }) {
+/**
+ * @param {{ owner: Owner, memoryId: string, etag?: string, signals?: Shares, withText?: boolean }} props
+ */
+export function MemoryDetail({ owner, memoryId, etag, signals, withText }) {
   const { mayWrite, boundUserId } = useCaller();
-  const load = useCall("get-memory", { ...owner, memoryId });
+  const load = useCall("get-memory", { ...owner, memoryId }, { version: etag });
   if (load.error?.reason === "NOT_FOUND" && owner.userId) {
     const href = linkTo({ projectWide: true }, "memories", { memory: memoryId });
     return html`<${Notice} action=${!boundUserId && html`<${Button} href=${href}>Look in Shared<//>`}>
@@ -78,7 +80,7 @@ export function MemoryDetail({ owner, memoryId, signals, withText }) {
       ${signals && html`<h3>Share of the score</h3><${Signals} signals=${signals} />`}
     </div>
     <div><h3>Use and metadata</h3><${Facts} facts=${facts(memory)} /></div>
-    ${mayWrite && html`<${Actions} owner=${owner} memory=${memory} />`}
+    ${mayWrite && html`<${Actions} owner=${owner} memory=${memory} history=${history} />`}
   </div>`;
   return html`<${Loaded} load=${load}>${view}<//>`;
 }

@@ -18,32 +18,44 @@ export const TYPES = [
 
 /** @param {{ metadata: Record<string, string> }} props */
 function MetadataFields({ metadata }) {
-  const [entries, setEntries] = useState(Object.entries(metadata));
+  const [entries, setEntries] = useState(() =>
+    Object.entries(metadata).map((it) => [...it, randomId()]),
+  );
+  const remove = (/** @type {string} */ key) => setEntries(entries.filter((it) => it[2] !== key));
   return html`<fieldset class="stack tight">
     <legend>Metadata</legend>
     ${entries.map(
-      ([name, value]) => html`<div class="pair">
-        <input name="name" aria-label="Name" placeholder="Name; empty to remove" defaultValue=${name} />
+      ([name, value, key]) => html`<div class="pair" key=${key}>
+        <input name="name" aria-label="Name" placeholder="Name" defaultValue=${name} />
         <textarea name="value" aria-label="Value" placeholder="Value" rows="1" defaultValue=${value} />
+        <${Button} icon="close" look="quiet" label="Remove this pair" onClick=${() => remove(key)} />
       </div>`,
     )}
-    <div><${Button} icon="plus" onClick=${() => setEntries([...entries, ["", ""]])}>Add a pair<//></div>
+    <div><${Button} icon="plus" onClick=${() => setEntries([...entries, ["", "", randomId()]])}>Add a pair<//></div>
   </fieldset>`;
 }
 
+/** A text area changes the ends of lines by itself. @param {unknown} typed @param {unknown} former */
+const isUntouched = (typed, former) =>
+  typeof former === "string" && typed === former.replace(/\r\n?/g, "\n");
+
 /**
- * What both Remember and EditMemory take. An expiry that was not touched keeps its seconds.
- * @param {FormData} form @param {string} [formerExpiry]
+ * What both Remember and EditMemory take. A field that was not touched stays exactly as it was.
+ * @param {FormData} form @param {Memory} [edited]
  */
-function read(form, formerExpiry) {
+function read(form, edited) {
+  const formerExpiry = edited?.expiresAt;
   const text = (/** @type {string} */ name) => String(form.get(name));
   const values = form.getAll("value");
-  const pairs = form.getAll("name").map((name, at) => [name, values[at]]);
+  const pairs = form.getAll("name").map((name, at) => {
+    const former = edited?.metadata[String(name)];
+    return [name, isUntouched(values[at], former) ? former : values[at]];
+  });
   const expiry = text("expires");
   const isSameExpiry = formerExpiry && expiry === localInput(formerExpiry);
   return {
     fields: {
-      text: text("text"),
+      text: isUntouched(text("text"), edited?.text) ? undefined : text("text"),
       type: text("type"),
       category: text("category"),
       importance: Number(text("importance")),
@@ -67,7 +79,7 @@ export function Editor({ owner, memory, supersede }) {
   const edited = supersede ? undefined : memory;
   /** @param {FormData} form */
   async function save(form) {
-    const { fields, labels } = read(form, edited?.expiresAt);
+    const { fields, labels } = read(form, edited);
     if (edited) {
       const { id: memoryId, etag } = edited;
       await call("edit-memory", {

@@ -30,8 +30,8 @@ function Filters({ holdings, hasScope }) {
     ["project", "Project"],
   ];
   return html`<div class="filters">
-    ${hasScope && html`<${Chips} label="Scope" param="scope" value=${scope} options=${scopes} clears="category" />`}
     <${Chips} label="Type" param="type" value=${type} options=${TYPES} />
+    ${hasScope && html`<${Chips} label="Scope" param="scope" value=${scope} options=${scopes} clears="category" />`}
     <${Chips} label="Category" param="category" value=${category} options=${offered(holdings?.categories ?? [], category)} />
     <${Chips} label="Agent" param="agent" value=${agent} options=${offered(holdings?.agentIds ?? [], agent)} />
     <${Chips} label="State" param="state" value=${state} options=${spelled(["", ...STATES]).with(0, ["", "Current"])} clears="q" />

@@ -43,7 +43,7 @@ function Row({ owner, match: { memory, score, signals }, tick, isTicked }) {
         <${Icon} name="chevron" />
       </button>
     </div>
-    ${isOpen && html`<${MemoryDetail} owner=${owner} memoryId=${memory.id} signals=${signals} />`}
+    ${isOpen && html`<${MemoryDetail} owner=${owner} memoryId=${memory.id} etag=${memory.etag} signals=${signals} />`}
   </li>`;
 }
 

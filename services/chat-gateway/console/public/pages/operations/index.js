@@ -6,15 +6,16 @@ import { Heading, Tabs } from "../../ui/shell.js";
 import { Empty } from "../../ui/states.js";
 import { FailedJobs, POLL_MS } from "./jobs.js";
 import { Keys } from "./keys.js";
-import { Queue, RANGES, TokenUse } from "./plots.js";
+import { Held, Queue, RANGES, TokenUse } from "./plots.js";
 import { Embedding, Maintenance } from "./upkeep.js";
 
 function Overview() {
   const { params } = route.use();
   const range = RANGES.find(({ param }) => param === params.range) ?? RANGES[0];
-  const queue = useCall("get-queue", { minutes: range.minutes }, POLL_MS);
+  const queue = useCall("get-queue", { minutes: range.minutes }, { everyMs: POLL_MS });
   return html`<div class="stack">
     <div class="columns even"><${Queue} queue=${queue} range=${range} /><${TokenUse} /></div>
+    ${!!queue.data?.held && html`<${Held} held=${queue.data.held} />`}
     <${FailedJobs} />
     <div class="columns even"><${Maintenance} queue=${queue} /><${Embedding} /></div>
   </div>`;

@@ -20,7 +20,7 @@ export const RANGES = [
 ];
 
 /** @param {{ held: number }} props */
-function Held({ held }) {
+export function Held({ held }) {
   const { isAdmin, hasExtractionModel } = useCaller();
   const backfill = html`<${ActionButton} write=${() => call("backfill", {})} done="The held jobs are queued">Backfill<//>`;
   return html`<${Notice} action=${isAdmin && hasExtractionModel && backfill}>
@@ -44,11 +44,10 @@ export function Queue({ queue, range }) {
       values: [depth],
     }));
     const finished = history.reduce((sum, period) => sum + period.finished, 0);
-    const summary = `Peak of ${number(Math.max(...history.map(({ depth }) => depth)))}; ${count(finished, "job")} finished`;
+    const summary = `${number(Math.max(...history.map(({ depth }) => depth)))} at the highest point; ${count(finished, "job")} finished`;
     return html`<div class="body stack">
       <${Stats} stats=${stats} />
       <${Chart} label="Queue depth" series=${["Queued or running"]} points=${points} summary=${summary} joined />
-      ${held > 0 && html`<${Held} held=${held} />`}
     </div>`;
   }
   return html`<${Card} title="Queue depth" aside=${ranges}><${Loaded} load=${queue}>${view}<//><//>`;
@@ -80,7 +79,7 @@ function usageView(usage) {
 
 export function TokenUse() {
   const { isAdmin } = useCaller();
-  const load = useCall("get-usage", isAdmin ? { days: DAYS } : null, 30_000);
+  const load = useCall("get-usage", isAdmin ? { days: DAYS } : null, { everyMs: 30_000 });
   const empty = html`<${Empty} icon="chart" title="No tokens spent">Chat, and forming memories, are counted here by day.<//>`;
   return html`<${Card} title="Token use" aside=${html`<span class="muted">Last ${DAYS} days, UTC</span>`}>
     ${

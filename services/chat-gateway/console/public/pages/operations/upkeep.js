@@ -57,7 +57,7 @@ export function Maintenance({ queue }) {
 }
 
 export function Embedding() {
-  const load = useCall("get-embedding", {}, POLL_MS);
+  const load = useCall("get-embedding", {}, { everyMs: POLL_MS });
   /** @param {Answers["get-embedding"]} answer */
   const view = ({ model, dimensions, users, usersLeft, error }) => html`<div class="body stack">
     <${Facts} facts=${[["Model", html`<code>${model}</code>`], ["Dimensions", number(dimensions)]]} />

@@ -66,7 +66,8 @@ function progress({ state, error, runAt, report }) {
 /** @param {{ jobId?: string, userId: string }} props */
 function Waiting({ jobId, userId }) {
   const [isOver, setOver] = useState(false);
-  const job = useCall("get-job", jobId ? { userId, jobId } : null, isOver ? 0 : 1000).data?.job;
+  const job = useCall("get-job", jobId ? { userId, jobId } : null, { everyMs: isOver ? 0 : 1000 })
+    .data?.job;
   useEffect(() => setOver(!!job?.finishedAt), [job]);
   return html`<p class="muted">${job ? progress(job) : "None yet."}</p>`;
 }

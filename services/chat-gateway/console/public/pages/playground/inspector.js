@@ -1,13 +1,15 @@
 // Why a reply came out as it did.
 
 import { count, date, duration, words } from "../../lib/format.js";
-import { html } from "../../lib/preact.js";
+import { html, useState } from "../../lib/preact.js";
 import { linkTo } from "../../lib/route.js";
 import { Badge, Card, Context, Meta } from "../../ui/display.js";
 import { Icon } from "../../ui/icon.js";
 import { Bars, Score, SignalLegend, Signals } from "../../ui/signals.js";
 import { Empty, Notice } from "../../ui/states.js";
 import { FormedMemories } from "./formed.js";
+
+const SHOWN = 4;
 
 /** @param {Recalled} recalled */
 export const totalTime = ({ stages }) =>
@@ -44,6 +46,16 @@ function Found({ userId, item }) {
   </details></li>`;
 }
 
+/** The best few at first, so that the parts below stay in view. @param {{ userId: string, items: Item[] }} props */
+function FoundList({ userId, items }) {
+  const [isWhole, setWhole] = useState(false);
+  const shown = isWhole || items.length <= SHOWN + 1 ? items : items.slice(0, SHOWN);
+  return html`<ul class="list">
+      ${shown.map((item) => html`<${Found} key=${item.id} userId=${userId} item=${item} />`)}
+    </ul>
+    ${shown !== items && html`<button type="button" class="chip" onClick=${() => setWhole(true)}>Show all ${items.length}</button>`}`;
+}
+
 /** @param {{ title: string, aside?: View, children: View }} props */
 const Part = ({ title, aside, children }) =>
   html`<section aria-label=${title}><div class="line"><h3>${title}</h3><span class="muted">${aside}</span></div>${children}</section>`;
@@ -64,7 +76,7 @@ export function Inspector({ exchange, formed }) {
   );
   const otherCuts = cutIds.length - cut.length;
   const list = (/** @type {Item[]} */ some) =>
-    html`<ul class="list">${some.map((item) => html`<${Found} key=${item.id} userId=${setting.userId} item=${item} />`)}</ul>`;
+    html`<${FoundList} userId=${setting.userId} items=${some} />`;
   const times = stages.map(({ name, milliseconds: size }) => ({
     name,
     size,
@@ -82,8 +94,8 @@ export function Inspector({ exchange, formed }) {
         ${cut.length > 0 && list(cut)}
         ${otherCuts > 0 && html`<p class="muted">${count(otherCuts, "recent turn or standing memory", "recent turns or standing memories")}.</p>`}
       <//>
-      <${Part} title="Time per stage" aside=${totalTime(recalled)}><${Bars} rows=${times} /><//>
       <${Part} title="Memories formed"><${FormedMemories} exchange=${exchange} formed=${formed} /><//>
+      <${Part} title="Time per stage" aside=${totalTime(recalled)}><${Bars} rows=${times} /><//>
     </div>
   <//>`;
 }

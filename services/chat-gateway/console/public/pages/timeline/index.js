@@ -33,8 +33,8 @@ function Row({ span, asOf, now, place }) {
   </button>`;
 }
 
-/** @param {{ memories: Memory[] }} props */
-function Picture({ memories }) {
+/** @param {{ memories: Memory[], isPartial: boolean }} props */
+function Picture({ memories, isPartial }) {
   const { at = "", changed } = route.use().params;
   const all = chains(memories);
   const spans = all.flat();
@@ -56,10 +56,13 @@ function Picture({ memories }) {
   return html`<div class="toolbar">
       <label class="as-of">As of <input type="datetime-local" value=${localInput(asOf)} onChange=${type} /></label>
       <${Button} onClick=${() => go(0)} disabled=${!at}>Now<//>
-      <span class="muted" role="status">${count(holding, "memory", "memories")} ${at ? "held then" : "in force"}</span>
+      <span class="muted" role="status">${count(holding, "memory", "memories")} ${at ? "held then" : "in force"}${isPartial && `, of the ${spans.length} last recorded`}</span>
       <${Check} checked=${!!changed} onChange=${() => amend({ changed: changed ? "" : "1" })}>Only what changed<//>
     </div>
     <div class="timeline">
+      <ul class="legend optional" aria-hidden="true">
+        <li class="holds"><i />Holds</li><li class="ended"><i />Ended</li><li class="later"><i />Not said yet</li>
+      </ul>
       <div class="ruler">
         ${ticks.map(({ time, name }) => html`<span style=${left(time)}>${name}</span>`)}
         <span class="now" style=${left(now)}>Now</span>
@@ -83,8 +86,7 @@ export function Timeline({ owner }) {
   <//>`;
   return html`<section class="card" aria-label="Timeline">
     <${Loaded} load=${memories} empty=${empty}>
-      ${(/** @type {Memory[]} */ rows) => html`<${Picture} memories=${rows} />
-        ${memories.more && html`<p class="footnote">These are the ${rows.length} last recorded.</p>`}`}
+      ${(/** @type {Memory[]} */ rows) => html`<${Picture} memories=${rows} isPartial=${!!memories.more} />`}
     <//>
   </section>`;
 }
