@@ -35,8 +35,6 @@ export function Shell({ children }) {
   const { path } = route.use();
   useEffect(() => {
     scrollTo(0, 0);
-    const tab = document.querySelector(".tabs [aria-current]");
-    if (tab instanceof HTMLElement) tab.parentElement?.scrollTo(tab.offsetLeft - innerWidth / 3, 0);
     // The link that was followed may be gone.
     if (document.activeElement === document.body) focusPage();
   }, [path.join("/")]);
@@ -83,8 +81,12 @@ export function Heading({ title, about, children }) {
 }
 
 /** @param {{ tabs: { label: string, href: string, current: boolean, count?: string }[] }} props */
-export const Tabs = ({ tabs }) =>
-  html`<nav class="tabs" aria-label="Views">
+export function Tabs({ tabs }) {
+  useEffect(() => {
+    const tab = document.querySelector(".tabs [aria-current]");
+    if (tab instanceof HTMLElement) tab.parentElement?.scrollTo(tab.offsetLeft - innerWidth / 3, 0);
+  }, [JSON.stringify(tabs)]);
+  return html`<nav class="tabs" aria-label="Views">
     ${tabs.map(
       ({
         label,
@@ -96,3 +98,4 @@ export const Tabs = ({ tabs }) =>
       </a>`,
     )}
   </nav>`;
+}

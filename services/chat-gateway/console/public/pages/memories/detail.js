@@ -21,6 +21,17 @@ const ORIGINS = {
   summary: "A session's summary",
 };
 
+/** What a row shows at a glance, for where there is no row. @param {Memory} memory */
+const traits = ({ state, type, category, importance, standing, pinned, private: isPrivate }) => [
+  words(state),
+  words(type),
+  category,
+  `Importance ${importance.toFixed(2)}`,
+  standing && "Standing",
+  pinned && "Pinned",
+  isPrivate && "Private",
+];
+
 /** @param {Memory} memory @returns {[string, View][]} */
 const facts = (memory) => [
   ["Stated by", ORIGINS[memory.origin]],
@@ -73,7 +84,7 @@ export function MemoryDetail({ owner, memoryId, etag, signals, withText }) {
   const view = (
     /** @type {Answers["get-memory"]} */ { memory, sources, history },
   ) => html`<div class="detail">
-    ${withText && html`<p class="said lead">${memory.text}</p>`}
+    ${withText && html`<div class="lead"><p class="said">${memory.text}</p><${Meta} parts=${traits(memory)} /></div>`}
     <div>
       <${Sources} owner=${owner} sources=${sources} />
       ${history.length > 1 && html`<${Versions} history=${history} />`}
