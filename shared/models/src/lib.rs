@@ -9,6 +9,7 @@ mod local;
 mod rerank;
 mod settings;
 
+pub use chat::relay::{Completion, Relayed, Thoughts, parse_request};
 pub use chat::{ChatModel, Event, Message, Prompt, Reply, Stop, Usage};
 pub use embed::Embedder;
 pub use error::{Error, Result, Retry};

@@ -1,17 +1,29 @@
 //! The server's side of Anthropic Messages.
 
 use axum::http::HeaderMap;
-use keepsake_models::{Message, Stop};
+use keepsake_models::Stop;
 use serde_json::{Value, json};
 
 use super::chat::{Answer, ChatRequest, Format, split_last};
+use super::claude_messages::{self, check_tools, text};
 use super::schema;
 use super::server::{Checked, Refusal, check_fields, items, require, tokens};
+use super::tools::ToolCall;
 
 const MODELS: [&str; 2] = ["claude-sonnet-5-6", "claude-haiku-5-5"];
 /// Sampling options are not among them, nor are thinking budgets.
-const FIELDS: &[&str] =
-    &["model", "max_tokens", "messages", "system", "stream", "output_config", "cache_control"];
+const FIELDS: &[&str] = &[
+    "model",
+    "max_tokens",
+    "messages",
+    "system",
+    "stream",
+    "output_config",
+    "cache_control",
+    "tools",
+    "tool_choice",
+    "stop_sequences",
+];
 
 pub(super) struct Anthropic;
 
@@ -29,16 +41,22 @@ impl Format for Anthropic {
         let breakpoints = body.to_string().matches(r#""cache_control":"#).count();
         require(breakpoints <= 4, "at most 4 blocks may have cache_control")?;
 
-        let history = items(&body["messages"]).iter().map(|message| {
-            check_fields(message, &["role", "content"])?;
-            let from_user = message["role"] == "user";
-            require(from_user || message["role"] == "assistant", "unexpected role")?;
-            Ok(Message { from_user, text: text(&message["content"])? })
-        });
-        let (history, message) = split_last(history.collect::<Checked<_>>()?)?;
+        check_tools(&body)?;
+        items(&body["stop_sequences"]).iter().try_for_each(|stop| text(stop).map(drop))?;
+        let (spoken, tool_results) = claude_messages::read(&body)?;
+        let (history, message) = split_last(spoken)?;
         let system = body.get("system").map(text).transpose()?.unwrap_or_default();
         let schema = body.get("output_config").map(output_schema).transpose()?.flatten();
-        Ok(ChatRequest { model, system, history, message, max_tokens, schema, raw: body })
+        Ok(ChatRequest {
+            model,
+            system,
+            history,
+            message,
+            tool_results,
+            max_tokens,
+            schema,
+            raw: body,
+        })
     }
 
     fn error(refusal: &Refusal) -> Value {
@@ -55,13 +73,15 @@ impl Format for Anthropic {
     }
 
     fn answer(request: &ChatRequest, answer: &Answer) -> Value {
-        let thinking = json!({"type": "thinking", "thinking": "Let me see.", "signature": "c2ln"});
+        let thinking =
+            json!({"type": "thinking", "thinking": "Let me see.", "signature": signature(request)});
         let texts = answer.pieces().map(|text| json!({"type": "text", "text": text}));
+        let calls = answer.calls.iter().map(|call| tool_use(call, &call.arguments));
         json!({
             "type": "message",
             "role": "assistant",
             "model": request.model,
-            "content": Value::from_iter([thinking].into_iter().chain(texts)),
+            "content": Value::from_iter([thinking].into_iter().chain(texts).chain(calls)),
             "stop_reason": stop_reason(answer),
             "usage": usage(request, answer.pieces().count()),
         })
@@ -72,48 +92,48 @@ impl Format for Anthropic {
             data["type"] = json!(kind);
             format!("event: {kind}\ndata: {data}\n\n")
         };
-        let start = |index: u8, kind: &str| {
-            let block = json!({"type": kind, kind: ""});
+        let start = |index: usize, block: Value| {
             event("content_block_start", json!({"index": index, "content_block": block}))
         };
-        let delta = |index: u8, kind: &str, text: &str| {
-            let delta = json!({"type": format!("{kind}_delta"), kind: text});
+        let add = |index: usize, delta: Value| {
             event("content_block_delta", json!({"index": index, "delta": delta}))
         };
-        let stop = |index: u8| event("content_block_stop", json!({"index": index}));
+        let delta = |index: usize, kind: &str, text: &str| {
+            add(index, json!({"type": format!("{kind}_delta"), kind: text}))
+        };
+        let stop = |index: usize| event("content_block_stop", json!({"index": index}));
         let end = json!({
             "delta": {"stop_reason": stop_reason(answer)},
             "usage": {"output_tokens": answer.pieces().count()},
         });
         let before = vec![
             event("message_start", json!({"message": {"content": [], "usage": usage(request, 0)}})),
-            start(0, "thinking"),
+            start(0, json!({"type": "thinking", "thinking": ""})),
             delta(0, "thinking", "Let me see."),
-            delta(0, "signature", "c2ln"),
+            delta(0, "signature", &signature(request)),
             stop(0),
             event("ping", json!({})),
-            start(1, "text"),
+            start(1, json!({"type": "text", "text": ""})),
         ];
-        let after = vec![stop(1), event("message_delta", end), event("message_stop", json!({}))];
-        [before, answer.pieces().map(|text| delta(1, "text", text)).collect(), after]
+        let mut pieces: Vec<_> = answer.pieces().map(|text| delta(1, "text", text)).collect();
+        for (call, index) in answer.calls.iter().zip(2..) {
+            pieces.push(stop(index - 1) + &start(index, tool_use(call, &json!({}))));
+            // A call without arguments streams none.
+            let written = call.pieces().into_iter().map(|piece| piece.replace("{}", ""));
+            let partial = |json| json!({"type": "input_json_delta", "partial_json": json});
+            pieces.extend(written.map(|json| add(index, partial(json))));
+        }
+        let last = stop(1 + answer.calls.len());
+        [before, pieces, vec![last, event("message_delta", end), event("message_stop", json!({}))]]
     }
 }
 
-/// The text of a string or of text blocks, none of which may be blank.
-fn text(content: &Value) -> Checked<String> {
-    let filled = |text: &Value| {
-        let text = text.as_str().unwrap_or_default();
-        require(!text.trim().is_empty(), "text content must not be blank").map(|()| text.to_owned())
-    };
-    if items(content).is_empty() {
-        return filled(content);
-    }
-    let block = |block| {
-        check_fields(block, &["type", "text", "cache_control"])?;
-        require(block["type"] == "text", "unexpected block type")?;
-        filled(&block["text"])
-    };
-    items(content).iter().map(block).collect()
+fn signature(request: &ChatRequest) -> String {
+    claude_messages::signature(&request.raw, items(&request.raw["messages"]).len())
+}
+
+fn tool_use(call: &ToolCall, input: &Value) -> Value {
+    json!({"type": "tool_use", "id": call.id, "name": call.name, "input": input})
 }
 
 fn output_schema(config: &Value) -> Checked<Option<Value>> {
@@ -137,6 +157,7 @@ fn usage(request: &ChatRequest, output_tokens: usize) -> Value {
 
 fn stop_reason(answer: &Answer) -> &'static str {
     match answer.stop {
+        Stop::Done if !answer.calls.is_empty() => "tool_use",
         Stop::Done => "end_turn",
         Stop::Length => "max_tokens",
         Stop::Refused => "refusal",

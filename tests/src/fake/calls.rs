@@ -30,6 +30,8 @@ pub enum Fault {
     Slow(Duration),
     /// As `Stall`, but a stream first sends its first piece of text.
     StallMidStream,
+    /// A stream stalls after each piece of text or of a tool call, until the next release.
+    Lockstep,
     /// The body ends early: a stream just after its first piece of text.
     Cut,
     /// A stream reports an overload after its 200, before any text.

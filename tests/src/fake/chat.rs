@@ -22,12 +22,13 @@ use super::openai::OpenAi;
 use super::server::{
     Checked, PROVIDER_KEY, Refusal, Server, check_key, require, tokens, variables,
 };
+use super::tools::ToolCall;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ChatFormat {
     Anthropic,
     /// OpenAI's format, with a model that takes `max_tokens` like a self-hosted one. A model whose
-    /// name starts with `reasoning` refuses it, and `temperature` too.
+    /// name starts with `reasoning` refuses it, and sampling options too.
     OpenAi,
 }
 
@@ -39,6 +40,8 @@ pub struct ChatRequest {
     pub history: Vec<Message>,
     /// The last user message.
     pub message: String,
+    /// What tools have returned since.
+    pub tool_results: Vec<String>,
     /// With the room for thinking.
     pub max_tokens: u64,
     pub schema: Option<Value>,
@@ -65,6 +68,7 @@ pub(super) fn split_last(mut messages: Vec<Message>) -> Checked<(Vec<Message>, S
 #[derive(Debug, Clone)]
 pub struct Answer {
     pub(super) text: Option<String>,
+    pub(super) calls: Vec<ToolCall>,
     pub(super) stop: Stop,
 }
 
@@ -74,12 +78,20 @@ const RAW_BACKSLASH: &str = "\u{F8FF}";
 impl Answer {
     /// An answer that ends for another reason than being done.
     pub fn stopped(stop: Stop, text: &str) -> Self {
-        Self { text: Some(text.into()), stop }
+        Self { stop, ..text.into() }
     }
 
     /// Null content in OpenAI's format, and no text block in Anthropic's.
     pub fn null() -> Self {
-        Self { text: None, stop: Stop::Done }
+        Self { text: None, ..Self::from("") }
+    }
+
+    /// Adds a call of a tool.
+    #[must_use]
+    pub fn calling(mut self, name: &str, arguments: Value) -> Self {
+        let id = format!("call_{}", uuid::Uuid::new_v4().simple());
+        self.calls.push(ToolCall { id, name: name.into(), arguments });
+        self
     }
 
     /// Text whose `\uXXXX` escapes reach the wire as written, so that it can hold `\ud83d`.
@@ -95,7 +107,7 @@ impl Answer {
 
 impl From<String> for Answer {
     fn from(text: String) -> Self {
-        Self { text: Some(text), stop: Stop::Done }
+        Self { text: Some(text), calls: Vec::new(), stop: Stop::Done }
     }
 }
 
@@ -198,7 +210,7 @@ pub(super) trait Format {
     fn read(headers: &HeaderMap, body: Value) -> Checked<ChatRequest>;
     fn error(refusal: &Refusal) -> Value;
     fn answer(request: &ChatRequest, answer: &Answer) -> Value;
-    /// The server-sent events before the text, with the text, and after it.
+    /// The server-sent events before the text and tool calls, with them, and after them.
     fn events(request: &ChatRequest, answer: &Answer) -> [Vec<String>; 3];
 }
 
@@ -226,7 +238,7 @@ async fn handle<F: Format>(
 }
 
 async fn respond_in_events<F: Format>(mut call: Call, events: [Vec<String>; 3]) -> Response {
-    let first_text = events[0].len();
+    let (first_text, pieces) = (events[0].len(), events[1].len());
     let mut head = events.concat();
     let mut tail = head.split_off(first_text + 1);
     let mut broken = |data: String| {
@@ -243,13 +255,20 @@ async fn respond_in_events<F: Format>(mut call: Call, events: [Vec<String>; 3]) 
         Some(Fault::Cut) => tail.clear(),
         _ => {}
     }
-    let tail = stream::once(async move {
-        if call.fault == Some(Fault::StallMidStream) {
+    let stalls = match call.fault {
+        Some(Fault::StallMidStream) => 1,
+        Some(Fault::Lockstep) => pieces,
+        _ => 0,
+    };
+    let rest = (call, tail.into_iter().enumerate());
+    let tail = stream::unfold(rest, move |(mut call, mut tail)| async move {
+        let (at, event) = tail.next()?;
+        if at < stalls {
             call.stall().await;
         }
-        stream::iter(tail)
+        Some((event, (call, tail)))
     });
-    let body = stream::iter(head).chain(tail.flatten());
+    let body = stream::iter(head).chain(tail);
     let body = body.map(|event| Ok::<_, Infallible>(event.replace(RAW_BACKSLASH, r"\")));
     ([("content-type", "text/event-stream")], Body::from_stream(body)).into_response()
 }

@@ -6,10 +6,13 @@
 mod anthropic;
 mod calls;
 mod chat;
+mod claude_messages;
 mod embeddings;
 mod openai;
+mod openai_messages;
 mod schema;
 mod server;
+mod tools;
 mod voyage;
 
 pub use calls::{Calls, Fault};

@@ -1,13 +1,14 @@
 //! The server's side of OpenAI chat completions and embeddings.
 
 use axum::http::HeaderMap;
-use keepsake_models::{Message, Stop};
+use keepsake_models::Stop;
 use serde_json::{Value, json};
 
 use super::chat::{Answer, ChatRequest, Format, split_last};
 use super::embeddings::{Caps, EmbeddingRequest, texts};
-use super::schema;
-use super::server::{Checked, Refusal, check_fields, items, require, tokens};
+use super::server::{Checked, Refusal, check_fields, require, tokens};
+use super::tools::ToolCall;
+use super::{openai_messages, schema};
 
 const FIELDS: &[&str] = &[
     "model",
@@ -18,20 +19,27 @@ const FIELDS: &[&str] = &[
     "stream_options",
     "response_format",
     "reasoning_effort",
-    "temperature",
+    "tools",
+    "tool_choice",
+    "parallel_tool_calls",
 ];
+const SAMPLING: &[&str] =
+    &["temperature", "top_p", "frequency_penalty", "presence_penalty", "seed", "stop"];
 pub(super) const CAPS: Caps = Caps { texts: 2048, tokens: 300_000, tokens_per_text: 8192 };
 
 pub(super) struct OpenAi;
 
 impl Format for OpenAi {
     fn read(_: &HeaderMap, body: Value) -> Checked<ChatRequest> {
-        check_fields(&body, FIELDS)?;
+        check_fields(&body, &[FIELDS, SAMPLING].concat())?;
+        require(body["temperature"].as_f64() <= Some(2.0), "Invalid 'temperature': above 2.")?;
         let model = body["model"].as_str().unwrap_or_default().to_owned();
         let limit = if model.starts_with("reasoning") {
             let advice = "'max_tokens' is not supported. Use 'max_completion_tokens' instead.";
             require(body.get("max_tokens").is_none(), advice)?;
-            require(body.get("temperature").is_none(), "'temperature' is not supported.")?;
+            for option in SAMPLING {
+                require(body.get(option).is_none(), format!("'{option}' is not supported."))?;
+            }
             "max_completion_tokens"
         } else {
             "max_tokens"
@@ -40,17 +48,21 @@ impl Format for OpenAi {
         let streams = body["stream"] == true;
         require(streams || body.get("stream_options").is_none(), "stream_options needs stream")?;
 
-        let mut messages = items(&body["messages"]).iter().peekable();
-        let system = messages.next_if(|message| message["role"] == "system");
-        let system = system.map(text).transpose()?.unwrap_or_default();
-        let history = messages.map(|message| {
-            let from_user = message["role"] == "user";
-            require(from_user || message["role"] == "assistant", "unexpected role")?;
-            Ok(Message { from_user, text: text(message)? })
-        });
-        let (history, message) = split_last(history.collect::<Checked<_>>()?)?;
-        let schema = body.get("response_format").map(response_schema).transpose()?;
-        Ok(ChatRequest { model, system, history, message, max_tokens, schema, raw: body })
+        openai_messages::check_tools(&body)?;
+        let (system, spoken, tool_results) = openai_messages::read(&body)?;
+        let (history, message) = split_last(spoken)?;
+        let format = body.get("response_format").filter(|format| format["type"] != "json_object");
+        let schema = format.map(response_schema).transpose()?;
+        Ok(ChatRequest {
+            model,
+            system,
+            history,
+            message,
+            tool_results,
+            max_tokens,
+            schema,
+            raw: body,
+        })
     }
 
     fn error(refusal: &Refusal) -> Value {
@@ -60,12 +72,16 @@ impl Format for OpenAi {
     }
 
     fn answer(request: &ChatRequest, answer: &Answer) -> Value {
-        let message = json!({
+        let mut message = json!({
             "role": "assistant",
             "reasoning": "Let me see.",
             "content": answer.text,
             "refusal": null,
         });
+        if !answer.calls.is_empty() {
+            let calls = answer.calls.iter().map(|it| tool_call(it, &it.arguments.to_string()));
+            message["tool_calls"] = calls.collect();
+        }
         let choice =
             json!({"index": 0, "message": message, "finish_reason": finish_reason(answer)});
         json!({"object": "chat.completion", "choices": [choice], "usage": usage(request, answer)})
@@ -87,7 +103,15 @@ impl Format for OpenAi {
             after.push(format!("data: {last}\n\n"));
         }
         after.push("data: [DONE]\n\n".into());
-        [before, answer.pieces().map(|text| chunk(json!({"content": text}), None)).collect(), after]
+        let mut deltas: Vec<_> = answer.pieces().map(|text| json!({"content": text})).collect();
+        for (index, call) in answer.calls.iter().enumerate() {
+            let pieces = call.pieces().into_iter().map(|it| json!({"function": {"arguments": it}}));
+            for mut piece in [tool_call(call, "")].into_iter().chain(pieces) {
+                piece["index"] = json!(index);
+                deltas.push(json!({"tool_calls": [piece]}));
+            }
+        }
+        [before, deltas.into_iter().map(|delta| chunk(delta, None)).collect(), after]
     }
 }
 
@@ -101,11 +125,9 @@ pub(super) fn read_embedding(body: Value, caps: Caps) -> Checked<EmbeddingReques
     Ok(EmbeddingRequest { texts, dimensions, raw: body })
 }
 
-fn text(message: &Value) -> Checked<String> {
-    check_fields(message, &["role", "content"])?;
-    let text = message["content"].as_str().unwrap_or_default();
-    require(!text.trim().is_empty(), "content must not be blank")?;
-    Ok(text.to_owned())
+fn tool_call(call: &ToolCall, arguments: &str) -> Value {
+    let function = json!({"name": call.name, "arguments": arguments});
+    json!({"id": call.id, "type": "function", "function": function})
 }
 
 fn response_schema(format: &Value) -> Checked<Value> {
@@ -119,11 +141,13 @@ fn response_schema(format: &Value) -> Checked<Value> {
 
 fn usage(request: &ChatRequest, answer: &Answer) -> Value {
     let input = tokens(&request.system) + request.history_tokens() + tokens(&request.message);
-    json!({"prompt_tokens": input, "completion_tokens": answer.pieces().count()})
+    let output = answer.pieces().count();
+    json!({"prompt_tokens": input, "completion_tokens": output, "total_tokens": input + output})
 }
 
 fn finish_reason(answer: &Answer) -> &'static str {
     match answer.stop {
+        Stop::Done if !answer.calls.is_empty() => "tool_calls",
         Stop::Done => "stop",
         Stop::Length => "length",
         Stop::Refused => "content_filter",

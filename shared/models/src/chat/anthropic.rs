@@ -9,7 +9,7 @@ use super::{Prompt, Stop};
 use crate::Result;
 use crate::http::{json, refusal};
 
-const MAX_OUTPUT_TOKENS: u32 = 128_000;
+pub(super) const MAX_OUTPUT_TOKENS: u32 = 128_000;
 
 pub(crate) struct Anthropic;
 
@@ -74,7 +74,7 @@ impl Wire for Anthropic {
     }
 }
 
-fn text_block(text: &str, ends_cached_prefix: bool) -> Value {
+pub(super) fn text_block(text: &str, ends_cached_prefix: bool) -> Value {
     let mut block = json!({"type": "text", "text": text});
     if ends_cached_prefix {
         block["cache_control"] = json!({"type": "ephemeral"});
@@ -83,7 +83,7 @@ fn text_block(text: &str, ends_cached_prefix: bool) -> Value {
 }
 
 /// The visible text of a block or a delta. Thinking has none.
-fn text_of(block: &Value) -> &str {
+pub(super) fn text_of(block: &Value) -> &str {
     match block["type"].as_str() {
         Some("text" | "text_delta") => block["text"].as_str().unwrap_or_default(),
         _ => "",

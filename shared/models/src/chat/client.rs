@@ -1,12 +1,14 @@
 //! A chat model over HTTP: what all wire formats share.
 
 use async_trait::async_trait;
-use futures::stream::{self, BoxStream};
+use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
+use parking_lot::Mutex;
 use serde_json::Value;
 use tracing::{Instrument, Span, field};
 
 use super::decode::{self, Progress};
+use super::relay::{Completion, Relay, Relayed, Unsupported};
 use super::{ChatModel, Event, Prompt, Reply, Stop, Usage};
 use crate::http::{Endpoint, json};
 use crate::{Error, Result};
@@ -41,12 +43,38 @@ pub(crate) struct Options {
 }
 
 pub(crate) struct Client<W> {
-    pub wire: W,
+    wire: W,
     pub endpoint: Endpoint,
     pub options: Options,
+    /// Learned from relayed requests.
+    pub unsupported: Mutex<Unsupported>,
 }
 
-impl<W: Wire> Client<W> {
+impl<W: Relay> Client<W> {
+    pub fn new(wire: W, endpoint: Endpoint, options: Options) -> Self {
+        Self { wire, endpoint, options, unsupported: Mutex::default() }
+    }
+
+    /// Opens a stream, with retries, under a span that records what `end` finds in its last event.
+    async fn traced<T: 'static, F>(
+        &self,
+        open: impl Fn() -> F,
+        end: fn(&T) -> Option<(Stop, Usage)>,
+    ) -> Result<BoxStream<'static, Result<T>>>
+    where
+        F: Future<Output = Result<BoxStream<'static, Result<T>>>>,
+    {
+        let (span, subject) = (self.span(), self.subject());
+        let opened = self.endpoint.retrying(open).instrument(span.clone());
+        let events = opened.await.map_err(|it| it.about(&subject))?;
+        let events = events.map_err(move |error| error.about(&subject)).inspect_ok(move |event| {
+            if let Some((stop, usage)) = end(event) {
+                record(&span, stop, usage);
+            }
+        });
+        Ok(events.boxed())
+    }
+
     async fn post(&self, prompt: &Prompt, stream: bool) -> Result<reqwest::Response> {
         let post = async || {
             let request = self.wire.request(&self.options, prompt, stream)?;
@@ -78,27 +106,29 @@ impl<W: Wire> Client<W> {
 }
 
 #[async_trait]
-impl<W: Wire> ChatModel for Client<W> {
+impl<W: Relay> ChatModel for Client<W> {
     fn name(&self) -> &str {
         self.options.model.as_deref().unwrap_or("default")
     }
 
     async fn stream(&self, prompt: &Prompt) -> Result<BoxStream<'static, Result<Event>>> {
-        let (span, subject) = (self.span(), self.subject());
-        // Waiting for the first event lets a fault be retried until text has flowed.
-        let opened = self.endpoint.retrying(|| async {
+        let open = || async {
             let body = self.post(prompt, true).await?.bytes_stream().map_err(Error::from);
-            let mut events = decode::events::<W, _>(body).boxed();
-            let first = events.try_next().await?;
-            Ok(stream::iter(first.map(Ok)).chain(events))
-        });
-        let events = opened.instrument(span.clone()).await.map_err(|it| it.about(&subject))?;
-        let events = events.map_err(move |error| error.about(&subject)).inspect_ok(move |event| {
-            if let Event::End { stop, usage } = event {
-                record(&span, *stop, *usage);
-            }
-        });
-        Ok(events.boxed())
+            decode::begun(decode::events::<W, _>(body).boxed()).await
+        };
+        let end = |event: &Event| match event {
+            Event::End { stop, usage } => Some((*stop, *usage)),
+            Event::Text(_) => None,
+        };
+        self.traced(open, end).await
+    }
+
+    async fn relay(&self, request: &Completion) -> Result<BoxStream<'static, Result<Relayed>>> {
+        let end = |event: &Relayed| match event {
+            Relayed::End(reply, _) => Some((reply.stop, reply.usage)),
+            Relayed::Part(_) => None,
+        };
+        self.traced(|| self.relay_once(request), end).await
     }
 
     async fn complete(&self, prompt: &Prompt) -> Result<Reply> {

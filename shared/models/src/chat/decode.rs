@@ -4,7 +4,8 @@ use std::pin::pin;
 
 use async_stream::try_stream;
 use eventsource_stream::{EventStreamError, Eventsource};
-use futures::{Stream, TryStreamExt};
+use futures::stream::{self, BoxStream};
+use futures::{Stream, StreamExt, TryStreamExt};
 
 use super::client::Wire;
 use super::think::ThinkFilter;
@@ -37,9 +38,10 @@ pub(super) fn reply<W: Wire>(body: &str) -> Result<Reply> {
     Ok(Reply { stop: progress.stop(!text.is_empty()), usage: progress.usage, text })
 }
 
-pub(super) fn events<W: Wire, B: AsRef<[u8]>>(
-    body: impl Stream<Item = Result<B>>,
-) -> impl Stream<Item = Result<Event>> {
+/// The data of each server-sent event.
+pub(super) fn event_data(
+    body: impl Stream<Item = Result<impl AsRef<[u8]>>>,
+) -> impl Stream<Item = Result<String>> {
     // The event parser panics on a byte order mark, which the format allows at the start.
     let mut begun = false;
     let body = body.map_ok(move |chunk| {
@@ -48,17 +50,34 @@ pub(super) fn events<W: Wire, B: AsRef<[u8]>>(
         begun |= !rest.is_empty();
         rest
     });
+    body.eventsource().map_ok(|event| event.data).map_err(|error| match error {
+        EventStreamError::Transport(error) => error,
+        _ => json::malformed(),
+    })
+}
+
+pub(super) fn cut_off() -> Error {
+    Error::transient("the answer was cut off")
+}
+
+/// Waits for the first event, so that a fault can be retried until something has flowed.
+pub(super) async fn begun<T: Send + 'static>(
+    mut events: BoxStream<'static, Result<T>>,
+) -> Result<BoxStream<'static, Result<T>>> {
+    let first = events.try_next().await?;
+    Ok(stream::iter(first.map(Ok)).chain(events).boxed())
+}
+
+pub(super) fn events<W: Wire, B: AsRef<[u8]>>(
+    body: impl Stream<Item = Result<B>>,
+) -> impl Stream<Item = Result<Event>> {
     try_stream! {
-        let mut source = pin!(body.eventsource().map_err(|error| match error {
-            EventStreamError::Transport(error) => error,
-            _ => json::malformed(),
-        }));
+        let mut source = pin!(event_data(body));
         let (mut progress, mut filter) = (Progress::default(), ThinkFilter::default());
         let mut has_text = false;
         while !progress.ended {
-            let event = source.try_next().await?;
-            let event = event.ok_or_else(|| Error::transient("the answer was cut off"))?;
-            let text = filter.push(&W::read_event(&event.data, &mut progress)?);
+            let data = source.try_next().await?.ok_or_else(cut_off)?;
+            let text = filter.push(&W::read_event(&data, &mut progress)?);
             if !text.is_empty() {
                 has_text = true;
                 yield Event::Text(text);
@@ -76,7 +95,6 @@ pub(super) fn events<W: Wire, B: AsRef<[u8]>>(
 #[cfg(test)]
 mod tests {
     use futures::executor::block_on;
-    use futures::stream;
     use proptest::prelude::*;
     use proptest::sample::Index;
     use serde_json::json;

@@ -4,11 +4,13 @@ pub(crate) mod anthropic;
 pub(crate) mod client;
 mod decode;
 pub(crate) mod openai;
+pub(crate) mod relay;
 mod think;
 
 use async_trait::async_trait;
 use futures::stream::BoxStream;
 
+use self::relay::{Completion, Relayed};
 use crate::error::Kind;
 use crate::{Error, Result};
 
@@ -22,6 +24,9 @@ pub trait ChatModel: Send + Sync {
 
     /// The whole answer. With a schema, its JSON holds no `\u0000` and no lone surrogate.
     async fn complete(&self, prompt: &Prompt) -> Result<Reply>;
+
+    /// Answers an app's own request: its parts, then one [`Relayed::End`].
+    async fn relay(&self, request: &Completion) -> Result<BoxStream<'static, Result<Relayed>>>;
 }
 
 #[derive(Debug, Clone, PartialEq)]

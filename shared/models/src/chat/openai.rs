@@ -14,7 +14,7 @@ use crate::{Error, Result};
 
 /// Self-hosted models have small context windows, and vLLM refuses a limit that overruns one.
 const MODEST_THINKING_TOKENS: u32 = 1024;
-const NEWER_LIMIT: &str = "max_completion_tokens";
+pub(super) const NEWER_LIMIT: &str = "max_completion_tokens";
 
 #[derive(Default)]
 pub(crate) struct OpenAi {
@@ -81,7 +81,9 @@ fn read(body: &Value, part: &str, progress: &mut Progress) -> Result<String> {
         let output_tokens = body["usage"]["completion_tokens"].as_u64().unwrap_or(0);
         progress.usage = Usage { input_tokens, output_tokens };
     }
-    let choice = &body["choices"][0];
+    let mut choices = body["choices"].as_array().into_iter().flatten();
+    let first = choices.find(|choice| choice["index"].as_u64().unwrap_or(0) == 0);
+    let choice = first.unwrap_or(&Value::Null);
     let filled = |value: &Value| value.as_str().filter(|it| !it.is_empty()).map(str::to_owned);
     if let Some(refusal) = filled(&choice[part]["refusal"]) {
         progress.stop = Some(Stop::Refused);

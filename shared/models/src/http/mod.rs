@@ -10,6 +10,7 @@ use reqwest::{Client, Response, Url, redirect};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use self::refusal::Refusal;
 use crate::error::Kind;
 use crate::{Error, Result, Secret};
 
@@ -47,12 +48,17 @@ impl Endpoint {
 
     /// Posts `body` once, and returns a successful response with its body unread.
     pub async fn post(&self, body: &Value) -> Result<Response> {
+        self.send(body).await?.map_err(|refusal| refusal::of_response(&refusal))
+    }
+
+    /// As [`Self::post`], for a caller that reads a refusal itself.
+    pub async fn send(&self, body: &Value) -> Result<Result<Response, Refusal>> {
         let response = self.client.post(self.url.clone()).json(body).send().await?;
         if response.status().is_success() {
-            return Ok(response);
+            return Ok(Ok(response));
         }
         let (status, headers) = (response.status(), response.headers().clone());
-        Err(refusal::of_response(status, &headers, &response.text().await.unwrap_or_default()))
+        Ok(Err(Refusal::new(status, headers, &response.text().await.unwrap_or_default())))
     }
 
     /// Posts `body` once and parses the answer.

@@ -38,11 +38,31 @@ const OPTIONS: &[&str] = &[
     "stream_options",
     "anthropic-version",
 ];
+const UNSUPPORTED: &[&str] =
+    &["unsupported", "not support", "not permitted", "not allowed", "unrecognized", "unknown"];
 const LONGEST_WAIT: Duration = Duration::from_secs(3600);
 
-/// The error that an unsuccessful HTTP response stands for.
-pub(crate) fn of_response(status: StatusCode, headers: &HeaderMap, body: &str) -> Error {
-    let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
+/// An unsuccessful HTTP response.
+pub(crate) struct Refusal {
+    status: StatusCode,
+    headers: HeaderMap,
+    /// In lower case.
+    body: String,
+}
+
+impl Refusal {
+    pub fn new(status: StatusCode, headers: HeaderMap, body: &str) -> Self {
+        Self { status, headers, body: body.to_lowercase() }
+    }
+
+    fn says(&self, phrases: &[&'static str]) -> Option<&'static str> {
+        phrases.iter().copied().find(|phrase| self.body.contains(phrase))
+    }
+}
+
+/// The error that a refusal stands for.
+pub(crate) fn of_response(refusal: &Refusal) -> Error {
+    let header = |name| refusal.headers.get(name).and_then(|value| value.to_str().ok());
     let wait = header("retry-after")
         .and_then(|seconds| Duration::try_from_secs_f64(seconds.parse().ok()?).ok())
         .map(|wait| wait.min(LONGEST_WAIT));
@@ -52,9 +72,8 @@ pub(crate) fn of_response(status: StatusCode, headers: &HeaderMap, body: &str) -
         _ => Kind::Transient(wait),
     };
 
-    let body = body.to_lowercase();
-    let says = |phrases: &[&'static str]| phrases.iter().copied().find(|it| body.contains(it));
-    let status = status.as_u16();
+    let says = |phrases| refusal.says(phrases);
+    let status = refusal.status.as_u16();
     let error = |kind, cause: &str| Error::new(kind, format!("{cause} (HTTP {status})"));
     match status {
         400 | 402 | 403 | 429 if status == 402 || says(SPEND_LIMIT).is_some() => {
@@ -79,6 +98,23 @@ pub(crate) fn of_response(status: StatusCode, headers: &HeaderMap, body: &str) -
     }
 }
 
+/// The same for an app's own request, whose options are its own fault. One of `dispensable` that
+/// the provider does not support at all is a [`Kind::BadOption`].
+pub(crate) fn of_relayed(
+    refusal: &Refusal,
+    mut dispensable: impl Iterator<Item = &'static str>,
+) -> Error {
+    let error = of_response(refusal);
+    if !matches!(error.kind, Kind::BadOption(_) | Kind::Refused) {
+        return error;
+    }
+    let Some(option) = dispensable.find(|option| refusal.body.contains(option)) else {
+        return Error::new(Kind::Refused, error.to_string());
+    };
+    let kind = refusal.says(UNSUPPORTED).map_or(Kind::Refused, |_| Kind::BadOption(option));
+    Error::new(kind, format!("the option `{option}` was refused"))
+}
+
 /// The error that a provider reports after it has already answered 200.
 pub(crate) fn of_event(error: &Value) -> Error {
     let status = match error["type"].as_str() {
@@ -88,5 +124,5 @@ pub(crate) fn of_event(error: &Value) -> Error {
     };
     let status = status.and_then(|status| StatusCode::from_u16(status).ok());
     let status = status.unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-    of_response(status, &HeaderMap::new(), &error.to_string())
+    of_response(&Refusal::new(status, HeaderMap::new(), &error.to_string()))
 }

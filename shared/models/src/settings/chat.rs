@@ -56,7 +56,7 @@ impl Settings {
         let has_version = base.path().trim_end_matches('/').ends_with("/v1");
         let url = http::join(&base, if has_version { "messages" } else { "v1/messages" });
         let endpoint = Endpoint::new(url, Some(key), Anthropic::headers(), timeout)?;
-        Ok(Some(Arc::new(Client { wire: Anthropic, endpoint, options: self.options(Some(model)) })))
+        Ok(Some(Arc::new(Client::new(Anthropic, endpoint, self.options(Some(model))))))
     }
 
     fn openai(&self, model: Option<&str>, timeout: Duration) -> Result<Arc<dyn ChatModel>> {
@@ -70,7 +70,7 @@ impl Settings {
         let url = http::join(&base_url(base, "KEEPSAKE_OPENAI_BASE_URL")?, "chat/completions");
         let key = Secret::checked(&self.openai_api_key, "KEEPSAKE_OPENAI_API_KEY")?;
         let endpoint = Endpoint::new(url, key, HeaderMap::new(), timeout)?;
-        Ok(Arc::new(Client { wire: OpenAi::default(), endpoint, options: self.options(model) }))
+        Ok(Arc::new(Client::new(OpenAi::default(), endpoint, self.options(model))))
     }
 
     fn options(&self, model: Option<&str>) -> Options {
