@@ -1,5 +1,6 @@
 //! Benchmarks, on the end-to-end harness. They print figures; `docs/benchmarks.md` has the commands.
 
+mod adapters;
 mod corpus;
 mod crowd;
 mod large;

@@ -59,7 +59,10 @@ impl From<keepsake_models::Error> for Error {
             Retry::Later(delay) => Reason::ModelUnavailable
                 .because(error.to_string())
                 .retry_after(delay.unwrap_or(Duration::from_secs(1))),
-            Retry::Never => Reason::ModelRefused.because(error.to_string()),
+            Retry::Never => Fault {
+                is_too_long: error.is_too_long(),
+                ..Reason::ModelRefused.because(error.to_string())
+            },
         })
     }
 }

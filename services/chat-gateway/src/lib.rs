@@ -11,6 +11,7 @@ mod api;
 mod calls;
 mod console;
 mod error;
+pub mod mcp;
 mod search;
 mod secrets;
 mod settings;

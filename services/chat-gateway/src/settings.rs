@@ -33,7 +33,7 @@ pub struct Settings {
     /// The tokens that a chat may spend on memories and recent turns, beside its system prompt
     #[arg(long, env = "KEEPSAKE_CHAT_TOKEN_BUDGET", default_value_t = 6000)]
     pub chat_token_budget: u32,
-    /// The longest reply, in tokens
+    /// The longest reply of Chat, in tokens
     #[arg(long, env = "KEEPSAKE_REPLY_TOKENS", default_value_t = 4096, value_parser = value_parser!(u32).range(1..))]
     pub reply_tokens: u32,
     /// How many of the session's last turns the model may see

@@ -9,6 +9,7 @@ mod fetch_models;
 mod fit;
 mod import;
 mod keys;
+mod mcp;
 mod migrate;
 mod project;
 mod reembed;
@@ -27,6 +28,8 @@ pub enum Command {
     Verify(verify::Args),
     /// Chat in the terminal
     Chat(chat::Args),
+    /// Serve one user's memory to an agent, as MCP tools over stdio
+    Mcp(mcp::Args),
     /// Manage a project's API keys
     Keys(keys::Args),
     /// Make a project, and print an admin key for it
@@ -54,6 +57,7 @@ impl Command {
             Self::Dev(args) => dev::run(*args, stop).await,
             Self::Verify(args) => verify::run(args, stop).await,
             Self::Chat(args) => stop.run_until_cancelled(chat::run(args)).await.unwrap_or(Ok(())),
+            Self::Mcp(args) => stop.run_until_cancelled(mcp::run(args)).await.unwrap_or(Ok(())),
             Self::Keys(args) => interruptible(&stop, keys::run(args)).await,
             Self::Project(args) => interruptible(&stop, project::run(args)).await,
             Self::Eval(args) => interruptible(&stop, eval::run(*args)).await,

@@ -59,7 +59,13 @@ impl Reason {
     }
 
     pub fn because(self, message: impl Into<String>) -> Fault {
-        Fault { reason: self, message: message.into(), field: None, retry_after: None }
+        Fault {
+            reason: self,
+            message: message.into(),
+            field: None,
+            retry_after: None,
+            is_too_long: false,
+        }
     }
 
     /// A fault of one field; `complaint` continues a sentence that starts with its name.
@@ -75,6 +81,8 @@ pub struct Fault {
     pub message: String,
     pub field: Option<String>,
     pub retry_after: Option<Duration>,
+    /// The input does not fit the model.
+    pub is_too_long: bool,
 }
 
 impl Fault {

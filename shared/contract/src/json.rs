@@ -1,12 +1,30 @@
 //! Messages as proto3 JSON.
 
+use http::StatusCode;
 use prost_reflect::{DynamicMessage, MessageDescriptor, MethodDescriptor, SerializeOptions};
+use tonic::Code;
 
 use crate::{Fault, Reason};
 
 /// Where a call is served over HTTP: `GetJob` at `/v1/get-job`.
 pub fn http_path(method: &MethodDescriptor) -> String {
     format!("/v1/{}", heck::AsKebabCase(method.name()))
+}
+
+pub fn http_status(code: Code) -> StatusCode {
+    match code {
+        Code::InvalidArgument | Code::FailedPrecondition | Code::OutOfRange => {
+            StatusCode::BAD_REQUEST
+        }
+        Code::Unauthenticated => StatusCode::UNAUTHORIZED,
+        Code::PermissionDenied => StatusCode::FORBIDDEN,
+        Code::NotFound => StatusCode::NOT_FOUND,
+        Code::Aborted | Code::AlreadyExists => StatusCode::CONFLICT,
+        Code::ResourceExhausted => StatusCode::TOO_MANY_REQUESTS,
+        Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+        Code::DeadlineExceeded => StatusCode::GATEWAY_TIMEOUT,
+        _ => StatusCode::INTERNAL_SERVER_ERROR,
+    }
 }
 
 /// Refuses unknown fields, so that a misspelt one is not silently ignored.

@@ -2,6 +2,7 @@
 
 mod fault;
 pub mod json;
+pub mod openapi;
 pub mod records;
 mod rules;
 pub mod size;
@@ -12,7 +13,7 @@ use std::sync::LazyLock;
 use prost_reflect::{DescriptorPool, ServiceDescriptor};
 
 pub use fault::{Fault, Reason};
-pub use rules::{Needs, check, rules_of};
+pub use rules::{Needs, check, imply_user, rules_of};
 
 /// The messages and services of `proto/keepsake/v1`.
 #[allow(clippy::large_enum_variant)]

@@ -8,7 +8,7 @@ use prost_reflect::{DynamicMessage, FieldDescriptor, MapKey, ReflectMessage, Val
 use crate::v1::{Access, FieldRules, Format};
 use crate::{DESCRIPTORS, Fault, Reason, time};
 
-const MAX_NAME_BYTES: u32 = 256;
+pub(crate) const MAX_NAME_BYTES: u32 = 256;
 
 /// What a request needs of its key.
 #[derive(Debug, PartialEq)]
@@ -27,16 +27,30 @@ pub fn check<T: ReflectMessage + Default>(request: &mut T) -> Result<Needs, Faul
         *request = message.transcode_to().expect("it was made from this type");
     }
 
-    let options = message.descriptor().options();
-    let access = options.get_extension(&extension("access")).as_enum_number();
     let user = message.get_field_by_name("user_id");
     Ok(Needs {
-        access: match access.map(Access::try_from) {
-            Some(Ok(access)) if access != Access::Unspecified => access,
-            _ => Access::Admin,
-        },
+        access: access_of(&message.descriptor()),
         user: user.and_then(|id| id.as_str().filter(|id| !id.is_empty()).map(str::to_owned)),
     })
+}
+
+/// Names `user` in a request that needs a user and names none.
+pub fn imply_user<T: ReflectMessage + Default>(request: &mut T, user: &str) {
+    let field = request.descriptor().get_field_by_name("user_id");
+    let Some(field) = field.filter(|it| rules_of(it).is_some_and(|it| it.required)) else { return };
+    let mut message = request.transcode_to_dynamic();
+    if !message.has_field(&field) && !message.has_field_by_name("project_wide") {
+        message.set_field(&field, Value::String(user.into()));
+        *request = message.transcode_to().expect("it was made from this type");
+    }
+}
+
+pub(crate) fn access_of(request: &prost_reflect::MessageDescriptor) -> Access {
+    let access = request.options().get_extension(&extension("access")).as_enum_number();
+    match access.map(Access::try_from) {
+        Some(Ok(access)) if access != Access::Unspecified => access,
+        _ => Access::Admin,
+    }
 }
 
 pub fn rules_of(field: &FieldDescriptor) -> Option<&'static FieldRules> {

@@ -53,6 +53,14 @@ impl Read {
             found => Ok(found.map(|(_, item_ids, job_ids)| Receipt { item_ids, job_ids })),
         }
     }
+
+    /// Whether there was a request with this id that said the same.
+    pub async fn has_receipt(&mut self, request: Option<&RequestId>) -> Result<bool> {
+        match self.receipt(request).await {
+            Err(Error::RequestIdReused) => Ok(false),
+            found => Ok(found?.is_some()),
+        }
+    }
 }
 
 impl Write {

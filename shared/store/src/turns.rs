@@ -8,6 +8,7 @@ use uuid::Uuid;
 use crate::items::{select_items, unwrap_rows};
 use crate::{Labels, Read, Result, Write};
 
+#[derive(Clone)]
 pub struct NewTurn {
     pub role: Role,
     pub speaker: String,
@@ -20,6 +21,24 @@ pub struct NewTurn {
 impl NewTurn {
     pub fn now(role: Role, text: &str) -> Self {
         Self { role, speaker: String::new(), text: text.into(), time: None, external_id: None }
+    }
+}
+
+/// A stored turn with the role and text of one that was looked for.
+#[derive(sqlx::FromRow)]
+pub struct TurnCopy {
+    position: i64,
+    pub id: Uuid,
+    pub seq: i64,
+    pub session_id: String,
+    pub said_at: DateTime<Utc>,
+    pub hidden: bool,
+}
+
+impl TurnCopy {
+    /// The index of the turn that it is a copy of.
+    pub fn at(&self) -> usize {
+        self.position as usize - 1
     }
 }
 
@@ -64,6 +83,25 @@ impl Write {
 }
 
 impl Read {
+    /// The last few copies of each of `turns`, in their order and then newest first. Turns that are
+    /// private to an agent do not count.
+    pub async fn copies_of(&mut self, turns: &[NewTurn]) -> Result<Vec<TurnCopy>> {
+        let copies = self
+            .query_as(
+                "SELECT position, copy.*
+                 FROM unnest($3::text[], $4::text[]) WITH ORDINALITY sent (role, text, position),
+                     LATERAL (
+                         SELECT id, seq, session_id, said_at, hidden IS NOT NULL AS hidden FROM items i
+                         WHERE project_id = $1 AND user_id = $2 AND kind = 'turn' AND NOT private
+                             AND md5(i.text) = md5(sent.text) AND i.role = sent.role
+                         ORDER BY seq DESC LIMIT 8) copy
+                 ORDER BY position, seq DESC",
+            )
+            .bind(turns.iter().map(|turn| turn.role.into()).collect::<Vec<&str>>())
+            .bind(turns.iter().map(|turn| turn.text.as_str()).collect::<Vec<_>>());
+        Ok(copies.fetch_all(&mut *self.tx).await?)
+    }
+
     /// The user's version when the session last gained a turn; 0 for a new session.
     pub async fn session_version(&mut self, session: &str) -> Result<i64> {
         let version = self.scalar(

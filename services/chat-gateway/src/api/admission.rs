@@ -60,7 +60,7 @@ impl Caller {
         let refusal = if self.access() < needs.access {
             format!("a {} key may not make this call", self.key.access)
         } else if self.key.bound_user_id.is_some() && self.key.bound_user_id != needs.user {
-            "this key reaches only the user that it is bound to, who must be named in userId".into()
+            "this key reaches only the user that it is bound to".into()
         } else {
             return Ok(());
         };

@@ -11,7 +11,8 @@ use keepsake_contract::v1::chat_gateway_server::{ChatGateway, ChatGatewayServer,
 use keepsake_contract::{Reason, size, v1};
 use keepsake_runtime::{metrics, telemetry};
 use prost_reflect::ReflectMessage;
-use tonic::service::Routes;
+use tonic::metadata::AsciiMetadataValue;
+use tonic::service::{Interceptor, Routes};
 use tonic::{Code, Request, Response, Status};
 use tracing::Instrument;
 
@@ -74,22 +75,47 @@ impl Service {
         let (metadata, extensions, mut message) = request.into_parts();
         let caller: &Caller =
             extensions.get().ok_or_else(|| Status::internal("the call was not admitted"))?;
-        let span = tracing::info_span!("call", otel.name = name, otel.kind = "server");
-        if let Some(parent) = metadata.get("traceparent").and_then(|value| value.to_str().ok()) {
-            telemetry::follow(&span, parent);
-        }
-        let start = Instant::now();
         let checked_call = async {
+            if let Some(user) = &caller.key.bound_user_id {
+                keepsake_contract::imply_user(&mut message, user);
+            }
             caller.authorize(&keepsake_contract::check(&mut message)?)?;
             self.0.admission.work(caller, Box::pin(call(&self.0, caller, message))).await
         };
-        let outcome = checked_call.instrument(span).await.map(Response::new).map_err(Status::from);
-        metrics::call_ended(
-            name,
-            outcome.as_ref().map_or_else(Status::code, |_| Code::Ok),
-            start.elapsed(),
-        );
-        outcome
+        Ok(Response::new(observed(name, metadata.as_ref(), checked_call).await?))
+    }
+}
+
+/// Runs a call in its span, which continues the caller's trace, and counts it.
+pub(super) async fn observed<T>(
+    name: &'static str,
+    headers: &http::HeaderMap,
+    call: impl Future<Output = Result<T>>,
+) -> Result<T> {
+    let span = tracing::info_span!("call", otel.name = name, otel.kind = "server");
+    if let Some(parent) = headers.get("traceparent").and_then(|value| value.to_str().ok()) {
+        telemetry::follow(&span, parent);
+    }
+    let start = Instant::now();
+    let outcome = call.instrument(span).await;
+    let code = outcome.as_ref().map_or_else(|error| error.0.reason.code(), |_| Code::Ok);
+    metrics::call_ended(name, code, start.elapsed());
+    outcome
+}
+
+/// Lets the calls of a request that was admitted over HTTP into [`service`], in the same trace.
+pub(super) fn admitted_as(
+    caller: Caller,
+    headers: &http::HeaderMap,
+) -> impl Interceptor + Clone + Send + Sync + use<> {
+    let parent: Option<AsciiMetadataValue> =
+        headers.get("traceparent").and_then(|value| value.as_bytes().try_into().ok());
+    move |mut request: Request<()>| {
+        request.extensions_mut().insert(caller.clone());
+        if let Some(parent) = &parent {
+            request.metadata_mut().insert("traceparent", parent.clone());
+        }
+        Ok(request)
     }
 }
 

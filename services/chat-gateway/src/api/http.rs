@@ -2,32 +2,42 @@
 //! service in this process, so the two protocols cannot differ.
 
 use std::convert::Infallible;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use axum::Router;
 use axum::extract::{Request, State};
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
-use axum::routing::{get, post};
+use axum::routing::{any, get, post};
 use futures::StreamExt;
 use http::{StatusCode, header};
-use keepsake_contract::{Reason, json};
+use keepsake_contract::json::http_status;
+use keepsake_contract::{Reason, json, openapi};
 use prost::Message;
 use prost_reflect::{DynamicMessage, MessageDescriptor, MethodDescriptor};
 use serde_json::{Value, json};
 use tonic::codec::{Codec, DecodeBuf, Decoder, EncodeBuf, Encoder};
+use tonic::service::interceptor::InterceptedService;
 use tonic::{Code, Status};
 use tonic_types::StatusExt;
 
-use super::grpc;
+use super::{grpc, mcp, openai};
 use crate::App;
+
+static OPENAPI: LazyLock<String> = LazyLock::new(|| openapi::document().to_string());
 
 pub fn routes(app: &Arc<App>) -> Router {
     let ready = async |State(app): State<Arc<App>>| match app.store.ping().await {
         Ok(()) => (StatusCode::OK, "ready\n"),
         Err(_) => (StatusCode::SERVICE_UNAVAILABLE, "the database is unavailable\n"),
     };
-    let mut router = Router::new().route("/healthz", get("ok\n")).route("/readyz", get(ready));
+    let document = async || ([(header::CONTENT_TYPE, "application/json")], OPENAPI.as_str());
+    let mut router = Router::new()
+        .route("/healthz", get("ok\n"))
+        .route("/readyz", get(ready))
+        .route("/openapi.json", get(document))
+        .route("/mcp", any(mcp::handle))
+        .nest("/openai/v1", openai::routes());
     for method in keepsake_contract::gateway_service().methods() {
         let path = json::http_path(&method);
         let handler = async move |State(app): State<Arc<App>>, request: Request| {
@@ -46,16 +56,10 @@ async fn transcode(
 ) -> Result<Response, Status> {
     let (head, body) = request.into_parts();
     let (caller, body) = app.admission.admit(&head.headers, body).await?;
-    let mut request = tonic::Request::new(json::decode(method.input(), &body)?);
-    request.extensions_mut().insert(caller);
-    if let Some(parent) =
-        head.headers.get("traceparent").and_then(|value| value.as_bytes().try_into().ok())
-    {
-        request.metadata_mut().insert("traceparent", parent);
-    }
-
-    let mut client =
-        tonic::client::Grpc::new(grpc::service(app)).max_decoding_message_size(usize::MAX);
+    let request = tonic::Request::new(json::decode(method.input(), &body)?);
+    let service =
+        InterceptedService::new(grpc::service(app), grpc::admitted_as(caller, &head.headers));
+    let mut client = tonic::client::Grpc::new(service).max_decoding_message_size(usize::MAX);
     let path = format!("/{}/{}", method.parent_service().full_name(), method.name());
     let (path, codec) =
         (path.parse().expect("a method's name is a path"), Dynamic(method.output()));
@@ -72,8 +76,13 @@ async fn transcode(
     Ok(Sse::new(events).keep_alive(KeepAlive::default()).into_response())
 }
 
-fn failure(status: &Status) -> Response {
-    let mut response = (http_status(status.code()), axum::Json(error_body(status))).into_response();
+pub(super) fn failure(status: &Status) -> Response {
+    failure_with(status, error_body(status))
+}
+
+/// The HTTP status and headers of a failure, around a body of any shape.
+pub(super) fn failure_with(status: &Status, body: Value) -> Response {
+    let mut response = (http_status(status.code()), axum::Json(body)).into_response();
     if let Some(delay) = status.get_details_retry_info().and_then(|info| info.retry_delay) {
         response
             .headers_mut()
@@ -97,22 +106,6 @@ fn error_body(status: &Status) -> Value {
         "field": violation.map_or("", |violation| &violation.field),
         "message": status.message(),
     }})
-}
-
-fn http_status(code: Code) -> StatusCode {
-    match code {
-        Code::InvalidArgument | Code::FailedPrecondition | Code::OutOfRange => {
-            StatusCode::BAD_REQUEST
-        }
-        Code::Unauthenticated => StatusCode::UNAUTHORIZED,
-        Code::PermissionDenied => StatusCode::FORBIDDEN,
-        Code::NotFound => StatusCode::NOT_FOUND,
-        Code::Aborted | Code::AlreadyExists => StatusCode::CONFLICT,
-        Code::ResourceExhausted => StatusCode::TOO_MANY_REQUESTS,
-        Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
-        Code::DeadlineExceeded => StatusCode::GATEWAY_TIMEOUT,
-        _ => StatusCode::INTERNAL_SERVER_ERROR,
-    }
 }
 
 /// Encodes any message, and decodes those of one type.

@@ -1,9 +1,12 @@
-//! The ways in. Both protocols end in the same gRPC service, behind the same admission.
+//! The ways in. All end in the same calls, behind the same admission.
 
 mod admission;
 pub mod gate;
 pub mod grpc;
+mod headers;
 pub mod http;
 pub mod listen;
+mod mcp;
+mod openai;
 
 pub use admission::{Admission, Caller};

@@ -1,7 +1,9 @@
 //! Capture: stores turns, with the jobs that embed them and form memories from them.
 
+use std::mem::take;
 use std::time::Duration;
 
+use keepsake_contract::Reason;
 use keepsake_contract::time::from_wire;
 use keepsake_contract::v1::{CaptureRequest, CaptureResponse};
 use keepsake_recall::{Role, strip_context};
@@ -19,11 +21,11 @@ impl App {
     pub(crate) async fn capture(
         &self,
         caller: &Caller,
-        request: CaptureRequest,
+        mut request: CaptureRequest,
     ) -> Result<CaptureResponse> {
         let owner = caller.owner(&request.user_id);
-        let labels =
-            wire::labels(&request.agent_id, request.private, request.tags, request.metadata)?;
+        let (tags, metadata) = (take(&mut request.tags), take(&mut request.metadata));
+        let labels = wire::labels(&request.agent_id, request.private, tags, metadata)?;
         let turn = |turn: keepsake_contract::v1::Turn| NewTurn {
             role: turn.role.parse().unwrap_or(Role::User),
             speaker: turn.speaker,
@@ -31,8 +33,15 @@ impl App {
             time: from_wire(turn.time),
             external_id: wire::some(&turn.external_id),
         };
-        let mut turns: Vec<_> = request.turns.into_iter().map(turn).collect();
+        let mut turns: Vec<_> = take(&mut request.turns).into_iter().map(turn).collect();
         clean(&mut turns);
+        if !request.action.is_empty() {
+            return self.act(&owner, &request, &turns, &labels).await;
+        }
+        if request.standing || !request.target_id.is_empty() {
+            let complaint = "is required with targetId or standing";
+            return Err(Reason::FieldMissing.in_field("action", complaint).into());
+        }
         let content =
             turns.iter().map(|turn| turn.text.as_str()).chain([request.session_id.as_str()]);
         let request_id = RequestId::new("capture", &request.request_id, content);
@@ -68,6 +77,7 @@ impl App {
             turn_ids: wire::strings(&receipt.item_ids),
             job_id: wire::text_of(receipt.job_ids.first()),
             extraction_job_id: wire::text_of(receipt.job_ids.get(1)),
+            ..CaptureResponse::default()
         })
     }
 

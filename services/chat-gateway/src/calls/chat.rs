@@ -11,29 +11,25 @@ use keepsake_contract::v1::{ChatRequest, ChatResponse, ChatStreamResponse};
 use keepsake_models::{ChatModel, Event, Message, Prompt, Reply, Stop};
 use keepsake_recall::text::tokens;
 use keepsake_recall::{Query, Role, follow_up, window};
-use keepsake_store::Owner;
 use tracing::Instrument;
-use uuid::Uuid;
 
-use super::exchange::{Answered, Exchange, Opened, erased_meanwhile};
+use super::exchange::{Answered, Exchange, Opened};
 use super::recall::{DEFAULT_LIMIT, Template, items};
+use super::reply::Inputs;
 use super::stopwatch::Stopwatch;
 use super::wire;
 use crate::App;
 use crate::api::{Caller, gate};
 use crate::error::{Error, Result, overdue};
-use crate::search::found_ids;
 
 /// Without it, a small model takes the context for a text to repeat or to comment on.
-const FRAME: &str = "You remember this from our earlier conversations:\n{{memory}}\n\nMy message: ";
+pub(super) const FRAME: &str =
+    "You remember this from our earlier conversations:\n{{memory}}\n\nMy message: ";
 
 /// A chat that is ready for the model.
 struct Prepared {
     exchange: Box<Exchange>,
-    /// The user's own items that are in the prompt.
-    recalled: Vec<Uuid>,
-    /// All that the search found, in the prompt or not: the user's own, and the project's.
-    found: (Vec<Uuid>, Vec<Uuid>),
+    inputs: Inputs,
     /// All of the response but the reply.
     response: ChatResponse,
     watch: Stopwatch,
@@ -91,7 +87,7 @@ impl App {
         }))
     }
 
-    fn model(&self) -> Result<&dyn ChatModel> {
+    pub(crate) fn model(&self) -> Result<&dyn ChatModel> {
         let missing =
             || Reason::ModelNotConfigured.because(keepsake_models::Settings::NO_CHAT_MODEL).into();
         self.model.as_deref().ok_or_else(missing)
@@ -136,11 +132,13 @@ impl App {
             exclude: sure.iter().map(|&at| recent[at].id).chain([exchange.message.id]).collect(),
             ..Query::new(follow_up(&exchange.message.text, &said), Utc::now())
         };
-        let heads = self.searcher.heads(&exchange.owner).await?;
-        let searched = self.search(&exchange.owner, heads, query).await?;
+        let owner = &exchange.pending.owner;
+        let heads = self.searcher.heads(owner).await?;
+        let searched = self.search(owner, heads, query).await?;
         watch.lap("search");
         let spent: usize = sure.iter().map(|&at| tokens(said[at].1)).sum();
-        let context = self.context(&exchange.owner, &searched, budget.saturating_sub(spent));
+        let context = self.context(owner, &searched, budget.saturating_sub(spent));
+        let inputs = Inputs::new(&searched, &context);
         let shown = std::cmp::max_by_key(
             sure,
             window(&said, budget.saturating_sub(context.tokens)),
@@ -168,9 +166,6 @@ impl App {
         let left_out =
             (0..recent.len()).filter(|at| !shown.contains(at) && !said[*at].1.trim().is_empty());
         let cut: Vec<_> = context.cut.into_iter().chain(left_out.map(|at| recent[at].id)).collect();
-        let recalled =
-            context.used.into_iter().filter(|id| !searched.project_wide.contains(id)).collect();
-        let found = found_ids(&searched.found).partition(|id| !searched.project_wide.contains(id));
         let (context, tokens) = if request.explain {
             (context.text, context.tokens as u32)
         } else {
@@ -186,7 +181,7 @@ impl App {
         };
         watch.lap("pack");
         gate::step_aside();
-        Ok(Start::Ask(prompt, Box::new(Prepared { exchange, recalled, found, response, watch })))
+        Ok(Start::Ask(prompt, Box::new(Prepared { exchange, inputs, response, watch })))
     }
 
     async fn finish(&self, prepared: Prepared, reply: Reply) -> Result<ChatResponse> {
@@ -196,26 +191,19 @@ impl App {
     }
 
     async fn store_reply(&self, prepared: Prepared, reply: Reply) -> Result<ChatResponse> {
-        let Prepared { exchange, recalled, found: (own, shared), response, mut watch } = prepared;
+        let Prepared { exchange, inputs, response, mut watch } = prepared;
         watch.lap("model");
         let Reply { text, stop, usage } = reply;
-        keepsake_runtime::metrics::tokens_used("chat", usage);
-        self.store
-            .meter(exchange.owner.project, "chat", usage.input_tokens, usage.output_tokens)
-            .await?;
+        let project = exchange.pending.owner.project;
+        self.meter_reply(project, usage).await?;
         if text.trim().is_empty() {
             return Err(Error(match stop {
                 Stop::Refused => Reason::ModelRefused.because("the model refused to reply"),
                 _ => Reason::ModelUnavailable.because("the model's reply was empty"),
             }));
         }
-        if !shared.is_empty() {
-            let project = Owner::project_wide(exchange.owner.project);
-            if self.store.read(&project).await?.items(&shared).await?.len() < shared.len() {
-                return Err(erased_meanwhile().into());
-            }
-        }
-        let answered = self.close_exchange(&exchange, text, &recalled, &own).await?;
+        self.check_shared(project, &inputs).await?;
+        let answered = self.close_exchange(&exchange, text, &inputs).await?;
         watch.lap("store reply");
         let (truncated, stages) = (stop == Stop::Length, watch.stages);
         Ok(respond(answered, ChatResponse { truncated, stages, ..response }))

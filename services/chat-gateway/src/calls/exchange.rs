@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::capture::{clean, store_turns};
+use super::reply::{Inputs, Pending, erased};
 use super::wire;
 use crate::App;
 use crate::error::Result;
@@ -40,18 +41,12 @@ impl RecentTurn {
     }
 }
 
-/// A stored message that awaits its reply.
 pub(super) struct Exchange {
-    pub owner: Owner,
+    pub pending: Pending,
     pub message: RecentTurn,
     /// The turns before it.
     recent: Vec<RecentTurn>,
-    session: String,
-    labels: Labels,
     request_id: Option<RequestId>,
-    /// The user's, when the message was stored.
-    version: i64,
-    epoch: i64,
 }
 
 /// A message with its stored reply.
@@ -72,7 +67,7 @@ impl Exchange {
     pub fn history(&self) -> Vec<&RecentTurn> {
         self.recent
             .iter()
-            .filter(|turn| turn.audience.is_none() || turn.audience == self.labels.agent)
+            .filter(|turn| turn.audience.is_none() || turn.audience == self.pending.labels.agent)
             .collect()
     }
 }
@@ -128,53 +123,35 @@ impl App {
         let (version, epoch) = (write.version, write.epoch);
         self.writers.commit(write).await?;
         let message = RecentTurn::new(id, Role::User, text, &labels);
-        Ok(Opened::Waiting(Box::new(Exchange {
-            owner,
-            message,
-            recent,
-            session,
-            labels,
-            request_id,
-            version,
-            epoch,
-        })))
+        let history = recent.iter().map(|turn| turn.id).collect();
+        let pending = Pending { owner, message: id, session, labels, history, version, epoch };
+        Ok(Opened::Waiting(Box::new(Exchange { pending, message, recent, request_id })))
     }
 
-    /// Stores the reply. `recalled` are the user's items that the model saw beside the history, and
-    /// `found` all that the response shows. If any was erased meanwhile, the reply is dropped.
+    /// Stores the reply, unless an earlier try did.
     #[tracing::instrument(name = "store_reply", skip_all)]
     pub(super) async fn close_exchange(
         &self,
         exchange: &Exchange,
         reply: String,
-        recalled: &[Uuid],
-        found: &[Uuid],
+        inputs: &Inputs,
     ) -> Result<Answered> {
-        let Exchange { owner, message, session, labels, request_id, .. } = exchange;
+        let Exchange { pending, message, request_id, .. } = exchange;
+        let Pending { owner, session, labels, .. } = pending;
         let mut write = self.writers.begin(owner).await?;
         if let Some(receipt) = write.receipt(request_id.as_ref()).await?
             && let Some(answered) = replay(&mut write, &receipt).await?
         {
             return Ok(answered);
         }
-        let same_epoch = write.epoch == exchange.epoch;
-        if !same_epoch {
-            if write.items(&[message.id]).await?.is_empty() {
-                return Err(erased().into());
-            }
-            let seen: Vec<_> =
-                exchange.recent.iter().chain([message]).map(|turn| turn.id).collect();
-            if !write.unchanged_since(&[&seen, recalled, found].concat(), exchange.version).await? {
-                return Err(erased_meanwhile().into());
-            }
-        }
+        pending.check(&mut write, inputs).await?;
 
-        let undisturbed = same_epoch && write.session_version(session).await? == exchange.version;
+        let undisturbed = write.epoch == pending.epoch
+            && write.session_version(session).await? == pending.version;
         let mut turn = [NewTurn::now(Role::Assistant, &reply)];
         clean(&mut turn);
-        let mut receipt = store_turns(&mut write, session, &turn, labels, self.when_idle()).await?;
+        let mut receipt = self.add_reply(&mut write, pending, &turn, inputs).await?;
         let id = receipt.item_ids[0];
-        write.link_inputs(id, recalled).await?;
         receipt.item_ids.insert(0, message.id);
         write.keep_receipt(request_id.as_ref(), &receipt).await?;
         let Write { version, epoch, lineage, .. } = write;
@@ -219,13 +196,4 @@ async fn replay(write: &mut Write, receipt: &Receipt) -> Result<Option<Answered>
     let inputs = write.inputs_of(id).await?;
     let replayed = Some(write.items(&inputs).await?);
     Ok(Some(Answered { turn_ids: receipt.item_ids.clone(), reply, replayed }))
-}
-
-pub(super) fn erased_meanwhile() -> keepsake_contract::Fault {
-    Reason::ErasedMeanwhile
-        .because("something that the model had seen was erased meanwhile; send the message again")
-}
-
-fn erased() -> keepsake_contract::Fault {
-    Reason::Erased.because("this message has been erased since it was sent")
 }

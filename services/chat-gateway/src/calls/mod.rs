@@ -1,7 +1,9 @@
 //! The calls of the contract, as methods of [`App`](crate::App). Their requests are already checked.
 
+mod actions;
 mod capture;
 mod chat;
+mod completion;
 mod directory;
 mod documents;
 mod embedding;
@@ -17,7 +19,12 @@ mod paging;
 mod previews;
 mod project;
 mod recall;
+mod reply;
+mod resent;
 mod state;
 mod stopwatch;
+mod transcript;
 mod watch;
 mod wire;
+
+pub use resent::Sender;
