@@ -181,7 +181,7 @@ fn chunking(request: &v1::PutDocumentRequest) -> Result<Chunking> {
     Ok(Chunking { format, language: language.clone(), strategy, size, overlap })
 }
 
-fn check_size(labels: &Labels) -> Result<()> {
+pub(super) fn check_size(labels: &Labels) -> Result<()> {
     let strings = labels.tags.iter().chain(labels.metadata.keys()).chain(labels.metadata.values());
     if strings.map(String::len).sum::<usize>() > MOST_LABEL_BYTES {
         let why = format!("and tags may have {MOST_LABEL_BYTES} bytes in all");

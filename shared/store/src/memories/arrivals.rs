@@ -2,6 +2,7 @@
 
 use uuid::Uuid;
 
+use super::State;
 use crate::{Result, Write};
 
 impl Write {
@@ -73,6 +74,18 @@ impl Write {
                  AND t.project_id = $1 AND t.user_id = $2 AND t.id = $4",
         );
         self.run(fold.bind(ours).bind(theirs).bind(self.version)).await.map(drop)
+    }
+
+    /// Of two versions of one fact, or of what has replaced them, the one said last holds.
+    pub(crate) async fn settle_versions(&mut self, stored: Uuid, arrived: Uuid) -> Result<()> {
+        let ids = [self.latest_version(stored).await?, self.latest_version(arrived).await?];
+        let mut versions = [self.memory(ids[0]).await?, self.memory(ids[1]).await?];
+        if ids[0] == ids[1] || versions.iter().any(|it| it.state == State::Superseded) {
+            return Ok(());
+        }
+        versions.sort_by_key(|version| version.affirmed_at);
+        let [old, new] = &versions;
+        self.supersede(old, new, new.affirmed_at).await
     }
 
     /// Where one of `arrived` has the backend's key of another, the one said last holds. Gives the
