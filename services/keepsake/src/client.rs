@@ -13,6 +13,8 @@ use crate::dev::{DataFolder, KEY_FILE};
 
 /// With the client's backoff, a command outlasts an outage of about twenty seconds.
 const RETRIES: u32 = 7;
+/// The most that a list gives at once.
+pub const PAGE_SIZE: u32 = 1000;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Server")]
@@ -20,16 +22,23 @@ pub struct Server {
     /// The gateway's gRPC address, as HOST:PORT, or https://HOST:PORT for TLS
     #[arg(
         long,
+        global = true,
         env = "KEEPSAKE_GRPC_ADDR",
         default_value = DEFAULT_ADDR,
         value_name = "ADDR"
     )]
     grpc_addr: String,
     /// A project's key [default: the one that `dev` keeps in its data folder]
-    #[arg(long, env = "KEEPSAKE_API_KEY", hide_env_values = true, value_name = "KEY")]
+    #[arg(
+        long,
+        global = true,
+        env = "KEEPSAKE_API_KEY",
+        hide_env_values = true,
+        value_name = "KEY"
+    )]
     api_key: Option<String>,
     /// The authority of the gateway's certificate, in PEM [default: the system's]
-    #[arg(long, env = "KEEPSAKE_CA_CERT", value_name = "FILE")]
+    #[arg(long, global = true, env = "KEEPSAKE_CA_CERT", value_name = "FILE")]
     ca_cert: Option<PathBuf>,
     #[command(flatten)]
     data: DataFolder,
@@ -88,7 +97,12 @@ pub fn is_because(status: &Status, reason: Reason) -> bool {
 
 /// Text for a terminal, without the control characters that could drive it.
 pub fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "")
+    text.replace(|c| drives_terminal(c) && c != '\n' && c != '\t', "")
+}
+
+/// Control characters, and those that turn the direction of what follows.
+pub fn drives_terminal(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
 }
 
 #[cfg(test)]

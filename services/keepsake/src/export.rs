@@ -1,13 +1,16 @@
 //! `keepsake export`: writes a user or a project as JSON Lines.
 
+use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use keepsake_contract::records::to_line;
 use keepsake_contract::v1::ExportRequest;
 use tokio::io::{AsyncWrite, AsyncWriteExt};
 
 use crate::client::{Server, answer, plain};
+use crate::terminal::json_for_terminal;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("scope").required(true).args(["user", "project"]))]
@@ -38,9 +41,16 @@ pub async fn run(args: Args) -> Result<()> {
             Box::new(file.with_context(|| format!("cannot create {}", path.display()))?)
         }
     };
+    // It would mix with an export that goes to the terminal.
+    let is_shown = args.output.is_none() && std::io::stdout().is_terminal();
+    let progress = if is_shown { ProgressBar::hidden() } else { ProgressBar::new_spinner() };
+    let style = ProgressStyle::with_template("{spinner} {human_pos} records {elapsed}")?;
+    let progress = progress.with_style(style).with_finish(ProgressFinish::AndClear);
     let written = async {
         while let Some(message) = messages.message().await.map_err(plain)? {
-            let lines: String = message.records.iter().map(|it| to_line(it) + "\n").collect();
+            let line = |record| json_for_terminal(&to_line(record)) + "\n";
+            let lines: String = message.records.iter().map(line).collect();
+            progress.inc(message.records.len() as u64);
             output.write_all(lines.as_bytes()).await?;
         }
         anyhow::Ok(output.flush().await?)

@@ -3,12 +3,14 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use futures::TryStreamExt;
 use keepsake_contract::time::from_wire;
 use keepsake_contract::v1::{
     CreateKeyRequest, Key, ListKeysRequest, RevokeKeyRequest, RotateKeyRequest,
 };
 
 use crate::client::{Server, answer};
+use crate::terminal::{note, print};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -72,21 +74,16 @@ pub async fn run(args: Args) -> Result<()> {
         ),
         Action::List { server } => return list(&server).await,
     };
-    key.iter().for_each(|key| eprintln!("{}", describe(key)));
-    secret.iter().for_each(|secret| println!("{secret}"));
-    Ok(())
+    key.iter().map(describe).for_each(note);
+    Ok(secret.iter().try_for_each(print)?)
 }
 
 async fn list(server: &Server) -> Result<()> {
-    let (mut client, mut request) = (server.connect().await?, ListKeysRequest::default());
-    loop {
-        let page = answer(client.list_keys(request.clone()).await)?;
-        page.keys.iter().for_each(|key| println!("{}", describe(key)));
-        if page.next_page_token.is_empty() {
-            return Ok(());
-        }
-        request.page_token = page.next_page_token;
+    let mut keys = server.connect().await?.list(ListKeysRequest::default());
+    while let Some(key) = keys.try_next().await? {
+        print(describe(&key))?;
     }
+    Ok(())
 }
 
 fn describe(key: &Key) -> String {

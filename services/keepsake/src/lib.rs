@@ -2,20 +2,33 @@
 
 mod chat;
 mod client;
+mod dates;
 mod dev;
 mod eval;
+mod exit;
 mod export;
 mod fetch_models;
 mod fit;
+mod forget;
 mod import;
+mod jobs;
 mod keys;
 mod mcp;
+mod memories;
 mod migrate;
 mod project;
+mod recall;
 mod reembed;
+mod remember;
+mod terminal;
 mod verify;
+mod whose;
+
+use std::io::{Write, stdout};
 
 use anyhow::Result;
+use clap::CommandFactory;
+pub use exit::conclude;
 use tokio_util::sync::CancellationToken;
 
 /// Long-term memory for AI chat and agents.
@@ -30,6 +43,16 @@ pub enum Command {
     Chat(chat::Args),
     /// Serve one user's memory to an agent, as MCP tools over stdio
     Mcp(mcp::Args),
+    /// Find what matters for a query
+    Recall(recall::Args),
+    /// Store a memory
+    Remember(Box<remember::Args>),
+    /// Erase a memory, a session, a document or a user, for good
+    Forget(forget::Args),
+    /// List, show, archive and restore memories
+    Memories(memories::Args),
+    /// Look at background work, and start what waits
+    Jobs(jobs::Args),
     /// Manage a project's API keys
     Keys(keys::Args),
     /// Make a project, and print an admin key for it
@@ -40,14 +63,16 @@ pub enum Command {
     Fit(Box<fit::Args>),
     /// Write a user or a project as JSON Lines
     Export(export::Args),
-    /// Add what a file holds to a project
-    Import(import::Args),
+    /// Add a chat export, a mem0 dump, JSON Lines, CSV or documents to a project
+    Import(Box<import::Args>),
     /// Move the whole installation to another embedding model
     Reembed(Box<reembed::Args>),
     /// Bring a database's schema up to date
     Migrate(migrate::Args),
     /// Download the local models, so that the services need no network for them
     FetchModels(Box<keepsake_models::Settings>),
+    /// Print a shell's completions
+    Completions { shell: clap_complete::Shell },
 }
 
 impl Command {
@@ -58,15 +83,26 @@ impl Command {
             Self::Verify(args) => verify::run(args, stop).await,
             Self::Chat(args) => stop.run_until_cancelled(chat::run(args)).await.unwrap_or(Ok(())),
             Self::Mcp(args) => stop.run_until_cancelled(mcp::run(args)).await.unwrap_or(Ok(())),
+            Self::Recall(args) => interruptible(&stop, recall::run(args)).await,
+            Self::Remember(args) => interruptible(&stop, remember::run(*args)).await,
+            Self::Forget(args) => interruptible(&stop, forget::run(args)).await,
+            Self::Memories(args) => interruptible(&stop, memories::run(args)).await,
+            Self::Jobs(args) => interruptible(&stop, jobs::run(args)).await,
             Self::Keys(args) => interruptible(&stop, keys::run(args)).await,
             Self::Project(args) => interruptible(&stop, project::run(args)).await,
             Self::Eval(args) => interruptible(&stop, eval::run(*args)).await,
             Self::Fit(args) => interruptible(&stop, fit::run(*args)).await,
             Self::Export(args) => interruptible(&stop, export::run(args)).await,
-            Self::Import(args) => interruptible(&stop, import::run(args)).await,
+            Self::Import(args) => interruptible(&stop, import::run(*args)).await,
             Self::Reembed(args) => interruptible(&stop, reembed::run(*args)).await,
             Self::Migrate(args) => interruptible(&stop, migrate::run(args)).await,
             Self::FetchModels(models) => interruptible(&stop, fetch_models::run(&models)).await,
+            Self::Completions { shell } => {
+                // The generator panics when its output is closed.
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "keepsake", &mut script);
+                Ok(stdout().write_all(&script)?)
+            }
         }
     }
 }
@@ -76,5 +112,5 @@ async fn interruptible<T>(
     stop: &CancellationToken,
     work: impl Future<Output = Result<T>>,
 ) -> Result<T> {
-    stop.run_until_cancelled(work).await.unwrap_or_else(|| anyhow::bail!("interrupted"))
+    stop.run_until_cancelled(work).await.unwrap_or_else(|| Err(exit::Ending::Interrupted.into()))
 }

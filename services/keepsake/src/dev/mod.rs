@@ -22,7 +22,7 @@ pub const KEY_FILE: &str = "api-key";
 #[derive(clap::Args)]
 pub struct DataFolder {
     /// The data folder of `dev` [default: keepsake in the user's data folder]
-    #[arg(long, env = "KEEPSAKE_DATA_DIR", value_name = "DIR")]
+    #[arg(long, global = true, env = "KEEPSAKE_DATA_DIR", value_name = "DIR")]
     data_dir: Option<PathBuf>,
 }
 

@@ -7,7 +7,6 @@ use keepsake_contract::records::from_line;
 use keepsake_contract::v1::Record;
 use keepsake_contract::v1::record::Body;
 
-use super::Numbered;
 use crate::client::printable;
 
 /// The longest document, with every byte escaped.
@@ -78,7 +77,8 @@ impl<Text: BufRead> Lines<Text> {
 }
 
 impl<Text: BufRead> Iterator for Lines<Text> {
-    type Item = Result<Numbered>;
+    /// A record with an owner, and its line.
+    type Item = Result<(u64, Record)>;
 
     fn next(&mut self) -> Option<Self::Item> {
         let record = self.next_record().transpose()?;
@@ -99,7 +99,6 @@ mod tests {
     fn turns() -> impl Strategy<Value = Vec<Record>> {
         let turn = |(text, note): (String, String)| Record {
             user_id: "ada".into(),
-            project_wide: false,
             body: Some(Body::Turn(TurnRecord {
                 id: uuid::Uuid::max().to_string(),
                 session_id: "one".into(),
@@ -109,6 +108,7 @@ mod tests {
                 text,
                 ..TurnRecord::default()
             })),
+            ..Record::default()
         };
         let text = "([\n\r\"\\\\{}\u{2028}\u{feff}]|[^\\x00]){0,12}";
         prop::collection::vec((text, text).prop_map(turn), 1..4)
