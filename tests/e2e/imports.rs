@@ -226,7 +226,7 @@ async fn a_folder_gives_dated_documents_that_only_newer_files_replace() {
         ["notes/farm/Coop.MD", "2024-10-04T00:00:00Z"]
     );
 
-    write("farm/Coop.MD", b"Clean it daily.", 20_001);
+    write("farm/Coop.MD", b"Clean it daily.\n\n", 20_001);
     write("new.txt", b"An earlier draft", 0);
     let forget = ["forget", "--project-wide", "--document", "notes/old.txt", "--yes"];
     run(&mut stack.cli(&forget), "").await.unwrap();

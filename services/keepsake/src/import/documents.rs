@@ -9,11 +9,10 @@ use chrono::{DateTime, Utc};
 use keepsake_contract::time::to_wire;
 use keepsake_contract::v1::record::Body;
 use keepsake_contract::v1::{ChunkingRecord, DocumentRecord, Record};
-use unicode_normalization::UnicodeNormalization;
 
 use super::reader::{Finding, Reader};
 use super::rows::id_of;
-use super::text::{HAS_NUL, as_utf8, decode};
+use super::text::{HAS_NUL, as_utf8, decode, normalised};
 
 /// As for PutDocument.
 const MAX_BYTES: u64 = 8 << 20;
@@ -89,7 +88,7 @@ pub fn read_file(
         None => format!("{}/", folder.canonicalize()?.file_name().unwrap_or_default().display()),
     };
     // macOS stores the accents of names apart from their letters.
-    let document_id: String = format!("{prefix}{}", name.display()).nfc().collect();
+    let document_id = normalised(&format!("{prefix}{}", name.display()));
     let (format, language, strategy, overlap) = match &*extension(name) {
         extension if MARKDOWN.contains(&extension) => ("markdown", String::new(), "structure", 0),
         extension if CODE.contains(&extension) => ("code", extension.into(), "structure", 0),
@@ -101,7 +100,7 @@ pub fn read_file(
         document_id,
         text,
         revision: source_id.clone(),
-        title: name.file_stem().unwrap_or_default().to_string_lossy().nfc().collect(),
+        title: normalised(&name.file_stem().unwrap_or_default().to_string_lossy()),
         chunking: Some(ChunkingRecord { format, language, strategy, size: PASSAGE_SIZE, overlap }),
         created_at: Some(to_wire(time)),
         updated_at: Some(to_wire(time)),
@@ -120,5 +119,5 @@ fn text(reader: &Reader, file: impl Read) -> Result<String> {
     let is_utf8 = str::from_utf8(&bytes).is_ok_and(|text| !text.contains('\0'));
     decode(&bytes[..], reader.options.encoding.filter(|_| !is_utf8)).read_to_end(&mut text)?;
     ensure!(!text.contains(&0), HAS_NUL);
-    Ok(keepsake_chunking::normalise(as_utf8(&text)?).nfc().collect())
+    Ok(normalised(as_utf8(&text)?.trim_end()))
 }

@@ -66,6 +66,8 @@ const NAMES: [(Field, &[&str]); 24] = [
     (Field::Deleted, &["deleted", "isdeleted", "deletedat"]),
 ];
 
+const NO_VALUE: [&str; 5] = ["NULL", "null", "None", "NaT", "\\N"];
+
 /// What a name stands for.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Column {
@@ -122,7 +124,10 @@ pub struct Row(BTreeMap<Field, (Column, Value)>);
 
 impl Row {
     pub fn put(&mut self, column: Column, value: Value) {
-        let is_blank = value.is_null() || value.as_str().is_some_and(|it| it.trim().is_empty());
+        // A database's or a data frame's dump has a word where a value is missing.
+        let is_none = |text| column.field != Field::Text && NO_VALUE.contains(&text);
+        let is_blank = value.is_null()
+            || value.as_str().map(str::trim).is_some_and(|text| text.is_empty() || is_none(text));
         if !is_blank && self.0.get(&column.field).is_none_or(|(it, _)| it.rank > column.rank) {
             self.0.insert(column.field, (column, value));
         }

@@ -166,12 +166,14 @@ pub fn read_text(reader: &mut Reader, path: &Path, bytes: &mut dyn Read) -> Resu
 }
 
 fn detect(reader: &Reader, head: &str, first: &str, extension: &str) -> Result<Format> {
-    let tight = String::from_iter(head.chars().filter(|c| !c.is_whitespace()).take(16));
+    let start = &head[head.find(first).unwrap_or_default()..];
+    let tight = String::from_iter(start.chars().filter(|c| !c.is_whitespace()).take(80));
+    let is_export = tight.trim_start_matches('[').starts_with(r#"{"header":{"#);
     let is_json = ["{\"", "[{\""].iter().any(|start| tight.starts_with(start));
     let header = table::find_header(head, &reader.options.aliases);
     ensure!(!head.chars().take(4).any(|c| c == '\0'), HAS_NUL);
     Ok(match extension {
-        _ if tight.starts_with("{\"header\":{") && first.contains("keepsake") => Format::Keepsake,
+        _ if is_export && tight.contains(r#""format":"#) => Format::Keepsake,
         "csv" | "tsv" => Format::Csv,
         "json" | "jsonl" | "ndjson" => Format::Json,
         // Excel saves "Unicode text" under this name.

@@ -67,11 +67,13 @@ pub fn chatgpt(id: &str, node: Value) -> Message {
 }
 
 pub fn claude(message: Value) -> Message {
-    // Beside blocks, `text` also holds the reasoning, and stand-ins for tool calls.
-    let text = match &message["content"] {
-        Value::Array(blocks) if !blocks.is_empty() => text_of_blocks(blocks),
-        _ => message["text"].as_str().unwrap_or_default().into(),
-    };
+    // Beside blocks, `text` also holds the reasoning, and stand-ins for tool calls. It serves in
+    // old exports, and where all that was said is in blocks of a kind that is not known here.
+    let blocks = message["content"].as_array().map_or(&[][..], Vec::as_slice);
+    let mut text = text_of_blocks(blocks);
+    if text.is_empty() && (blocks.is_empty() || blocks.iter().any(|it| it["text"].is_string())) {
+        text = message["text"].as_str().unwrap_or_default().into();
+    }
     let parent = match message["parent_message_uuid"].as_str() {
         Some(CLAUDE_ROOT) => Parent::None,
         Some(id) => Parent::Id(id.into()),

@@ -7,12 +7,12 @@ use keepsake_contract::v1::record::Body;
 use keepsake_contract::v1::{MemoryRecord, Record, TurnRecord};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
-use unicode_normalization::UnicodeNormalization;
 use uuid::Uuid;
 
 use super::fields::{Field, Row};
 use super::messages::text_of_blocks;
 use super::reader::{Finding, Kind, NO_USER, Reader};
+use super::text::normalised;
 use crate::dates::cut;
 
 /// As for Remember.
@@ -64,8 +64,8 @@ impl Reader<'_> {
             Some(Value::Array(blocks)) => text_of_blocks(blocks),
             _ => row.text(Field::Text)?,
         };
-        let text: String = keepsake_chunking::normalise(&text).replace('\0', "").nfc().collect();
-        let text = text.trim().to_owned();
+        // Text copied from a web page has no-break spaces.
+        let text = normalised(&text).replace('\0', "").replace('\u{a0}', " ").trim().to_owned();
         ensure!(
             !text.is_empty(),
             "it has no text; if that has another name, pass --column text=NAME"
@@ -209,7 +209,7 @@ impl Reader<'_> {
 
     fn time(&mut self, row: &Row, field: Field) -> Result<Option<DateTime<Utc>>> {
         match &*row.text(field)? {
-            "" | "NULL" | "null" | "None" | "NaT" | "\\N" => Ok(None),
+            "" => Ok(None),
             text => self.dates.read(text).map(Some).with_context(|| field.name()),
         }
     }

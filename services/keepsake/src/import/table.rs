@@ -70,6 +70,9 @@ pub fn read(reader: &mut Reader, head: &str, text: impl BufRead) -> Result<()> {
 
     while let Some((line, values)) = cells.next_row()? {
         let (place, width) = (format!("line {line}"), names.len());
+        if values == ["```"] {
+            continue;
+        }
         // Cells that are too few or too many may all be in the wrong columns.
         if values.len() < width || values[width..].iter().any(|it| !it.trim().is_empty()) {
             let count = values.len();

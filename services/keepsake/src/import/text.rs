@@ -5,6 +5,7 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 use anyhow::{Context, Result};
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use unicode_normalization::UnicodeNormalization;
 
 /// How much of a file its format and its header are looked for in.
 const HEAD_BYTES: u64 = 64 << 10;
@@ -26,6 +27,12 @@ pub fn with_head(mut bytes: impl Read) -> io::Result<(Vec<u8>, impl BufRead)> {
 pub fn as_utf8(bytes: &[u8]) -> Result<&str> {
     let cause = "it is not UTF-8; name the file's code page, such as --encoding windows-1252";
     str::from_utf8(bytes).ok().context(cause)
+}
+
+/// With one kind of line end, and one way to write each accent, as searching needs.
+pub fn normalised(text: &str) -> String {
+    let text = keepsake_chunking::normalise(text);
+    if text.is_ascii() { text } else { text.nfc().collect() }
 }
 
 /// Counts lines that end in LF, CR or both.

@@ -55,9 +55,10 @@ fn claude_gives_text_blocks_of_one_account() {
             message("a", Some("00000000-0000-4000-8000-000000000000"), "human", "I keep hens"),
             message("b", Some("a"), "assistant", "First try"),
             message("c", Some("a"), "assistant", "How many?"),
-            {"uuid": "d", "sender": "human", "text": "Six", "content": []}]})
+            {"uuid": "d", "sender": "human", "text": "Six", "content": []},
+            {"uuid": "e", "sender": "human", "text": "Or seven", "content": [{"type": "new", "text": "Or seven"}]}]})
     };
-    assert_eq!(export(json!([chat("x")])).texts(), ["I keep hens", "How many?", "Six"]);
+    assert_eq!(export(json!([chat("x")])).texts(), ["I keep hens", "How many?", "Six", "Or seven"]);
     let team = json!([chat("x"), chat("y")]).to_string();
     assert!(read("a.json", &team, &["--user", "ada"]).unwrap_err().contains("holds more"));
     assert!(read("a.json", &team, &[]).unwrap_err().contains("needs --user"));

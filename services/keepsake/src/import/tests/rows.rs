@@ -34,6 +34,9 @@ fn files_as_people_save_them_give_the_same_records() {
         ("a.csv", CSV.replace("user_id,text,created_at", "User ID , Content,Timestamp").into()),
         ("a.csv", CSV.replace("è", "e\u{300}").into()),
         ("a.csv", CSV.replace("\nbo", "\nuser_id,text,created_at\nbo").into()),
+        ("a.csv", format!("```csv\n{CSV}```\n").into()),
+        ("a.csv", CSV.replace("Keeps ", "Keeps\u{a0}").into()),
+        ("a.csv", CSV.replace("Z\n", "Z,NULL\n").replace("_at", "_at,deleted_at").into()),
         ("a.jsonl", list.clone().into()),
         ("a.jsonl", format!("[\n{list}]").into()),
         ("-", format!("```json\n// Facts\n{JSON_LINES}```\n").into()),
@@ -67,6 +70,8 @@ fn what_cannot_be_told_names_its_flag_and_the_flag_settles_it() {
         assert_eq!(read(name, &file, &[flag, value]).unwrap().records, clean);
     }
     assert!(read("a.csv", CSV, &["--user", "cy"]).unwrap_err().starts_with("line 3: --user needs"));
+    let export = "// Edited\n{\"header\":{\"format\":\"keepsake\",\"version\":1}}";
+    assert!(read("a.jsonl", export, &[]).unwrap_err().contains("an export starts with"));
     assert!(read("a.csv", " \n", &[]).unwrap_err().contains("empty"));
 }
 
