@@ -82,8 +82,8 @@ async fn erasing_says_what_will_go_and_needs_a_yes() {
     let piped = run(&mut stack.cli(&["forget", "--user", "ada", "--all"]), "y\n").await;
     assert!(piped.unwrap_err().contains("--yes"));
     for (scope, loss) in [
-        ("--all", "current memories (2) and all history, sessions (1)"),
-        ("--session monday", "its turns (2)"),
+        ("--all", "everything: memories (2), turns (2), sessions (1)"),
+        ("--session monday", "\"monday\": turns (2)"),
         (&format!("--memory {id}"), "\"Keeps hens\""),
     ] {
         let shown = on_terminal(&stack, &format!("forget --user ada {scope}"), "\n").await;

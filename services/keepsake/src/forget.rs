@@ -3,11 +3,9 @@
 use anyhow::Result;
 use clap::ArgGroup;
 use clap::builder::NonEmptyStringValueParser as NonEmpty;
-use futures::TryStreamExt;
-use keepsake_client::List;
 use keepsake_contract::v1::{self, ForgetResponse};
 
-use crate::client::{Client, PAGE_SIZE, Server};
+use crate::client::{Client, Server};
 use crate::terminal::{Output, confirm, excerpt, note, print};
 
 #[derive(clap::Args)]
@@ -68,72 +66,41 @@ pub async fn run(args: Args) -> Result<()> {
     if erased.cache_purge_pending {
         note("Redis is away. What it holds is never served, and its removal is queued.");
     }
-    args.output.show(&erased, |erased| print(receipt(erased)))
+    args.output.show(&erased, |erased| print(format_args!("Erased: {}.", counts(erased))))
 }
 
 impl Args {
     /// What would go.
     async fn loss(&self, client: &Client) -> Result<String> {
         let (user_id, project_wide) = (self.user.clone().unwrap_or_default(), self.project_wide);
-        if let Some(memory_id) = self.memory.clone() {
-            let found = client.call(v1::GetMemoryRequest { user_id, project_wide, memory_id });
-            let v1::GetMemoryResponse { memory, sources, history } = found.await?;
-            let memory = memory.unwrap_or_default();
-            let earlier = history.iter().take_while(|version| version.id != memory.id).count();
-            let (text, sources) = (excerpt(&memory.text), sources.len());
-            return Ok(format!(
-                "the memory \"{text}\", with its earlier versions ({earlier}), the words that \
-                 support it ({sources}) and what repeats it"
-            ));
-        }
         if let Some(document_id) = self.document.clone() {
             let request =
                 v1::GetDocumentRequest { user_id, project_wide, document_id, with_passages: false };
             let found = client.call(request).await?.document.unwrap_or_default();
-            return Ok(format!(
-                "the document {:?} and its passages ({})",
-                found.id, found.passages
-            ));
+            return Ok(format!("the document {:?}: passages ({})", found.id, found.passages));
         }
-        let page_size = PAGE_SIZE;
-        if let Some(session_id) = self.session.clone() {
-            let what = format!("the session {session_id:?}");
-            let list =
-                v1::ListTurnsRequest { user_id, session_id, page_size, ..Default::default() };
-            let turns = count(client, list).await?;
-            return Ok(format!(
-                "{what}, its turns ({turns}) and the memories that rest on it alone"
-            ));
-        }
-
-        let memories = v1::ListMemoriesRequest {
+        let preview = v1::PreviewForgetRequest {
             user_id: user_id.clone(),
             project_wide,
-            page_size,
-            ..Default::default()
+            memory_id: self.memory.clone().unwrap_or_default(),
+            session_id: self.session.clone().unwrap_or_default(),
+            all: self.all,
         };
-        let documents = v1::ListDocumentsRequest {
-            user_id: user_id.clone(),
-            project_wide,
-            page_size,
-            ..Default::default()
+        let counts = counts(&client.call(preview).await?.erased.unwrap_or_default());
+        let what = match (self.memory.clone(), &self.session) {
+            (Some(memory_id), _) => {
+                let request = v1::GetMemoryRequest { user_id, project_wide, memory_id };
+                let memory = client.call(request).await?.memory.unwrap_or_default();
+                format!("the memory \"{}\"", excerpt(&memory.text))
+            }
+            (_, Some(session)) => format!("the session {session:?}"),
+            _ => "everything".into(),
         };
-        let sessions = v1::ListSessionsRequest { user_id, page_size, ..Default::default() };
-        let sessions = if project_wide { 0 } else { count(client, sessions).await? };
-        let (memories, documents) =
-            (count(client, memories).await?, count(client, documents).await?);
-        Ok(format!(
-            "everything: current memories ({memories}) and all history, sessions ({sessions}), \
-             documents ({documents}) and agents' state"
-        ))
+        Ok(format!("{what}: {counts}"))
     }
 }
 
-async fn count(client: &Client, request: impl List) -> Result<u64> {
-    Ok(client.list(request).try_fold(0, |count, _| async move { Ok(count + 1) }).await?)
-}
-
-fn receipt(erased: &ForgetResponse) -> String {
+fn counts(erased: &ForgetResponse) -> String {
     let counts = [
         ("memories", erased.memories),
         ("turns", erased.turns),
@@ -144,7 +111,7 @@ fn receipt(erased: &ForgetResponse) -> String {
     ];
     let counts = counts.iter().filter(|(_, count)| *count > 0);
     match &Vec::from_iter(counts.map(|(what, count)| format!("{what} ({count})")))[..] {
-        [] => "There was nothing to erase.".into(),
-        counts => format!("Erased: {}.", counts.join(", ")),
+        [] => "nothing".into(),
+        counts => counts.join(", "),
     }
 }
