@@ -8,12 +8,20 @@ pub(super) fn of(message: &MessageDescriptor) -> Vec<Value> {
     let has = |field| message.get_field_by_name(field).is_some();
     let field = |name: &str, schema: Value| json!({"properties": {name: schema}});
     let mut all = match message.name() {
-        "ForgetRequest" => vec![one_of(["memoryId", "sessionId", "all"])],
+        "ForgetRequest" | "PreviewForgetRequest" => vec![one_of(["memoryId", "sessionId", "all"])],
         "ExportRequest" => vec![one_of(["userId", "wholeProject"])],
         "CaptureRequest" => vec![
             json!({"if": {"anyOf": [set("targetId"), set("standing")]}, "then": set("action")}),
             json!({"if": set("action"), "then": field("turns", json!({"maxItems": 1}))}),
         ],
+        "PutDocumentRequest" => {
+            let code = field("format", json!({"enum": ["code", "", null]}));
+            vec![json!({"if": set("language"), "then": code})]
+        }
+        "CreateKeyRequest" => {
+            let not_admin = field("access", json!({"not": {"const": "admin"}}));
+            vec![json!({"if": set("boundUserId"), "then": not_admin})]
+        }
         "EditMemoryRequest" => vec![field("text", json!({"pattern": r"[^\s\x00]"}))],
         "Chunking" => vec![field("size", json!({"anyOf": [{"const": 0}, {"minimum": 100}]}))],
         _ => Vec::new(),
