@@ -234,4 +234,5 @@ async fn a_folder_gives_dated_documents_that_only_newer_files_replace() {
     assert_eq!((counts(&summary), &summary["firstDiffering"]), ([0, 1, 1, 1], &json!(["new.txt"])));
     let stored = stack.sql("SELECT text FROM items ORDER BY text").await;
     assert_eq!(texts(&stored.into()), ["Clean it daily.", "Thé at five"]);
+    assert_eq!(stack.count("documents WHERE text = 'Clean it daily.'").await, 1);
 }
