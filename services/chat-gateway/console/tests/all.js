@@ -4,6 +4,7 @@ import "./access.js";
 import "./picker.js";
 import "./editing.js";
 import "./playground.js";
-import "./operations.js";
 import "./markup.js";
 import "./sample.js";
+// Last: maintenance asks the model, and would take an answer that was meant for another test.
+import "./operations.js";

@@ -52,7 +52,7 @@ export function Log({ userId, sessionId, exchanges, children }) {
   const empty = userId
     ? html`<${Empty} icon="chat" title="A new session">Say something, start another session, and ask about it there.<//>`
     : html`<${Empty} icon="user" title="Choose a user">Type any id above. A new one starts with no memories.<//>`;
-  return html`<div class="log" ref=${log} role="log" aria-label="Conversation" tabindex="0">
+  return html`<div class="log" ref=${log} role="log" aria-label="Conversation" tabindex="0" aria-busy=${earlier.busy}>
     ${isEmpty && empty}
     ${
       (!!turns?.length || earlier.error) &&
