@@ -1,5 +1,5 @@
-//! Recall from 100,000 passages among other users' data: its time, and how much it finds of what
-//! the in-memory path gives.
+//! Recall from 100,000 passages among other users' data: its time in memory and in PostgreSQL, and
+//! how much the second finds of what the first does.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -29,7 +29,8 @@ async fn a_hundred_thousand_passages() {
     keepsake_store::migrate(&admin_url).await.unwrap();
     keepsake_store::grant_service_role(&admin_url, "keepsake", &password).await.unwrap();
     let url = postgres.url("keepsake", &password, "postgres");
-    let stack = Setup::default().no_model().env("DATABASE_URL", url).start().await;
+    let setup = Setup::default().no_model().env("KEEPSAKE_LARGE_PASSAGES", PASSAGES / 2);
+    let stack = setup.env("DATABASE_URL", url).start().await;
     let admin = sqlx::PgPool::connect(&admin_url).await.unwrap();
     let holds = async |sql: &'static str| sqlx::query(sql).fetch_optional(&admin).await.unwrap();
 
@@ -62,6 +63,9 @@ async fn a_hundred_thousand_passages() {
 
     // The state in which a collection is searched in memory and its large rows are kept.
     holds("UPDATE users SET tier = 'growing' WHERE user_id = 'mira'").await;
+    let start = Instant::now();
+    corpus.ask(&stack, "mira").await;
+    println!("in memory, the first recall: {:.0?}", start.elapsed());
     let (times, exact) = ask_all().await;
     holds("UPDATE users SET tier = 'large' WHERE user_id = 'mira'").await;
     println!("in memory: {times}");

@@ -79,6 +79,27 @@ async fn the_large_path_answers_as_the_one_in_memory_does() {
 }
 
 #[tokio::test]
+async fn a_rare_speaker_is_found_among_closer_turns_of_others_in_one_search() {
+    let (stack, fake) = start(100, 64).await;
+    fake.set_vector("pet", &[1.0]);
+    fake.set_vector("hamster", &[0.9, 0.44]);
+    fake.set_vector("greyhound", &[0.89, 0.0, 0.46]);
+    let capture = async |session: &str, turns: Vec<Value>| {
+        let request = json!({"userId": "club", "sessionId": session, "turns": turns, "wait": true,
+            "holdExtraction": true});
+        stack.post("Capture", request).await;
+    };
+    let turn = |speaker, text: String| json!({"role": "user", "speaker": speaker, "text": text});
+    capture("first", vec![turn("Ana Silva", "I adopted a greyhound".into())]).await;
+    capture("later", Vec::from_iter((0..400).map(|n| turn("Bo", format!("My hamster {n}"))))).await;
+    reaches(&stack, "club", "large").await;
+
+    let before = fake.requests().len();
+    assert_eq!(stack.recall("club", "What pet does Ana have?").await[0], "I adopted a greyhound");
+    assert_eq!(fake.requests().len(), before + 1);
+}
+
+#[tokio::test]
 async fn writes_and_erasures_reach_the_mirror_and_a_shrunken_collection_moves_back() {
     let (stack, fake) = start(50, 4096).await;
     chatter(&stack, "bo", 1).await;

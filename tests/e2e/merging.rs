@@ -9,7 +9,10 @@ fn merge(from: &str, into: &str) -> Value {
 
 #[tokio::test]
 async fn a_visitor_joins_an_account_and_nothing_is_lost() {
-    let stack = Stack::start().await;
+    // Only a provider's query vectors are cached in Redis.
+    let embedder = FakeEmbeddings::start(EmbeddingFormat::OpenAi, 64).await;
+    ["puppy", "dog"].iter().for_each(|word| embedder.set_vector(word, &[1.0]));
+    let stack = Setup::default().embeddings(&embedder).start().await;
     stack.model.extraction.answer_with(each_turn);
     stack.say("ada", "chat", &["I keep hens"]).await;
     stack.say("visitor", "chat", &["i keep hens.", "My dog is Marzipan"]).await;

@@ -40,9 +40,9 @@ pub struct Settings {
     /// How often a job may fail through its own fault before it is dead; outages do not count
     #[arg(long, env = "KEEPSAKE_JOB_ATTEMPTS", default_value_t = 8, value_parser = value_parser!(i32).range(1..))]
     pub job_attempts: i32,
-    /// A user or shared collection with more passages is searched in PostgreSQL rather than in memory
-    #[arg(long, env = "KEEPSAKE_LARGE_PASSAGES", default_value_t = 50_000)]
-    pub large_passages: u32,
+    /// A user or shared collection with more passages is searched in PostgreSQL rather than in memory; by default as many as fit in 200 MB
+    #[arg(long, env = "KEEPSAKE_LARGE_PASSAGES")]
+    pub large_passages: Option<u32>,
     /// Let the model retire a memory even where the user's words mark no change; for strong models
     #[arg(long, env = "KEEPSAKE_TRUST_CHANGES", default_value_t = false, action = clap::ArgAction::Set)]
     pub trust_changes: bool,

@@ -35,6 +35,11 @@ impl Filter {
         !item.private || (item.agent.is_some() && item.agent == self.agent)
     }
 
+    /// Whether it admits all that the asker may see.
+    pub(crate) fn is_open(&self) -> bool {
+        *self == Self { agent: self.agent.clone(), ..Self::default() }
+    }
+
     pub(crate) fn admits(&self, item: &Item) -> bool {
         let memory = item.memory();
         self.may_see(item)

@@ -35,12 +35,23 @@ pub enum Kind {
 }
 
 impl Item {
+    /// Open to all, with no labels, and not embedded.
+    pub fn new(id: Uuid, text: String, time: DateTime<Utc>, kind: Kind) -> Self {
+        let (seq, external_id, agent, private, tags, metadata, passages) = Default::default();
+        Self { id, seq, text, time, external_id, agent, private, tags, metadata, kind, passages }
+    }
+
     pub fn turn(&self) -> Option<&Turn> {
         if let Kind::Turn(turn) = &self.kind { Some(turn) } else { None }
     }
 
     pub fn memory(&self) -> Option<&Memory> {
         if let Kind::Memory(memory) = &self.kind { Some(memory) } else { None }
+    }
+
+    /// Who said it, if a question can be about them. A tool's name ("weather") is a subject.
+    pub fn speaker(&self) -> Option<&str> {
+        self.turn().filter(|turn| turn.role != Role::Tool).map(|turn| turn.speaker.as_str())
     }
 
     /// A disputed memory is no instruction to follow.

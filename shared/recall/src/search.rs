@@ -101,7 +101,7 @@ fn scored_hit(place: Place, values: &Values, query: &Query) -> Hit {
         hit
     };
     let (score, signals) = query.weights.explain(values);
-    let neighbour = needed_neighbour(scan.index, place.item())
+    let neighbour = needed_neighbour(scan.index, place.slot)
         .filter(|&slot| scan.items[slot].is_some())
         .map(|slot| Box::new(quoting(slot)));
     Hit { score, signals, neighbour, ..quoting(place.slot) }
@@ -118,8 +118,8 @@ fn hit(index: &Index, item: &Item, query: &Query, reason: &'static str) -> Hit {
 }
 
 /// A question needs its answer. An answer, a reply or a short turn needs the turn before.
-fn needed_neighbour(index: &Index, item: &Item) -> Option<usize> {
-    let (turns, at) = index.session(item)?;
+fn needed_neighbour(index: &Index, slot: usize) -> Option<usize> {
+    let (item, (turns, at)) = (index.item(slot), index.session(slot)?);
     let asks = |item: &Item| is_question(&item.text);
     let before = at.checked_sub(1).map(|at| turns[at] as usize).filter(|&slot| {
         item.turn().is_some_and(|turn| turn.role != Role::User)

@@ -51,6 +51,10 @@ impl Embedding {
         Ok(Self { model, embedder })
     }
 
+    pub fn is_local(&self) -> bool {
+        self.model.name.starts_with("local:")
+    }
+
     pub async fn query(&self, text: &str) -> Result<Vec<f32>, EmbedError> {
         self.checked(self.embedder.embed_query(text).await?)
     }

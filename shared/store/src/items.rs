@@ -32,11 +32,11 @@ impl Labels {
     }
 }
 
-/// Selects what [`ItemRow`] reads, from `items i`, for the user; the arguments continue the query.
-macro_rules! select_items {
-    (extra: $extra:literal, $($rest:expr),*) => {
+/// What [`ItemRow`] reads of `items i`, with an expression for the text.
+macro_rules! item_columns {
+    ($text:literal) => {
         concat!(
-            "SELECT i.id, i.seq, i.kind, i.text, i.said_at, i.external_id, i.agent_id, i.private,
+            "i.id, i.seq, i.kind, ", $text, ", i.said_at, i.external_id, i.agent_id, i.private,
                  nullif(i.tags, '{}'), nullif(i.metadata, '{}'), i.superseded_at,
                  i.session_id, i.role, i.speaker,
                  i.memory_type, i.importance, i.category, i.origin, i.standing, i.pinned, i.uses,
@@ -45,10 +45,18 @@ macro_rules! select_items {
                      SELECT DISTINCT source_id FROM provenance p
                      WHERE p.project_id = $1 AND p.user_id = $2 AND p.item_id = i.id
                          AND relation <> 'input' ORDER BY source_id) END AS sources,
-                 i.document_id, i.title, i.headings, i.context",
-            $extra,
-            " FROM items i WHERE i.project_id = $1 AND i.user_id = $2 ",
-            $($rest),*
+                 i.document_id, i.title, i.headings, i.context"
+        )
+    };
+}
+pub(crate) use item_columns;
+
+/// Selects the user's items for [`ItemRow`]; the arguments continue the query.
+macro_rules! select_items {
+    (extra: $extra:literal, $($rest:expr),*) => {
+        concat!(
+            "SELECT ", $crate::items::item_columns!("i.text"), $extra,
+            " FROM items i WHERE i.project_id = $1 AND i.user_id = $2 ", $($rest),*
         )
     };
     ($($rest:expr),*) => { $crate::items::select_items!(extra: "", $($rest),*) };
@@ -58,14 +66,15 @@ pub(crate) use select_items;
 pub(crate) struct ItemRow(pub Item);
 
 impl FromRow<'_, PgRow> for ItemRow {
-    /// The columns that every turn has are read by position: a cold user has thousands.
+    /// The columns that every turn has are read by position, and their types are taken on trust:
+    /// a cold user has thousands.
     fn from_row(row: &PgRow) -> sqlx::Result<Self> {
-        let superseded_at = row.try_get::<Option<_>, _>(10)?;
-        let kind = match row.try_get(2)? {
+        let superseded_at = row.try_get_unchecked::<Option<_>, _>(10)?;
+        let kind = match row.try_get_unchecked(2)? {
             "turn" => Kind::Turn(Turn {
-                session: row.try_get(11)?,
-                role: parse(row.try_get(12)?)?,
-                speaker: row.try_get(13)?,
+                session: row.try_get_unchecked(11)?,
+                role: parse(row.try_get_unchecked(12)?)?,
+                speaker: row.try_get_unchecked(13)?,
                 outdated: superseded_at.is_some(),
             }),
             "memory" => Kind::Memory(Box::new(Memory {
@@ -91,15 +100,18 @@ impl FromRow<'_, PgRow> for ItemRow {
             })),
         };
         Ok(Self(Item {
-            id: row.try_get(0)?,
-            seq: row.try_get(1)?,
-            text: row.try_get(3)?,
-            time: row.try_get(4)?,
-            external_id: row.try_get(5)?,
-            agent: row.try_get(6)?,
-            private: row.try_get(7)?,
-            tags: row.try_get::<Option<_>, _>(8)?.unwrap_or_default(),
-            metadata: row.try_get::<Option<Json<_>>, _>(9)?.map(|json| json.0).unwrap_or_default(),
+            id: row.try_get_unchecked(0)?,
+            seq: row.try_get_unchecked(1)?,
+            text: row.try_get_unchecked::<Option<_>, _>(3)?.unwrap_or_default(),
+            time: row.try_get_unchecked(4)?,
+            external_id: row.try_get_unchecked(5)?,
+            agent: row.try_get_unchecked(6)?,
+            private: row.try_get_unchecked(7)?,
+            tags: row.try_get_unchecked::<Option<_>, _>(8)?.unwrap_or_default(),
+            metadata: row
+                .try_get_unchecked::<Option<Json<_>>, _>(9)?
+                .map(|json| json.0)
+                .unwrap_or_default(),
             kind,
             passages: Vec::new(),
         }))

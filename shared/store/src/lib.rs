@@ -10,6 +10,7 @@ pub mod changes;
 pub mod consolidation;
 pub mod directory;
 pub mod documents;
+mod embedded;
 pub mod erasure;
 mod error;
 pub mod installation;
@@ -62,7 +63,7 @@ pub struct Settings {
     /// The most connections to PostgreSQL
     #[arg(long, env = "KEEPSAKE_DATABASE_POOL", default_value_t = 16, value_parser = clap::value_parser!(u32).range(1..))]
     pub database_pool: u32,
-    /// How long Redis keeps an idle user's recent turns and query embeddings
+    /// How long Redis keeps an idle user's recent turns, and queries that a provider embedded
     #[arg(long, env = "KEEPSAKE_CACHE_TTL", default_value = "1h", value_parser = humantime::parse_duration)]
     pub cache_ttl: Duration,
 }

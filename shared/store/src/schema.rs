@@ -36,17 +36,16 @@ pub async fn grant_service_role(owner_url: &str, name: &str, password: &str) -> 
 
 impl Store {
     pub(crate) async fn ensure_schema(&self, url: &str) -> Result<()> {
-        let wanted = MIGRATIONS.iter().map(|migration| migration.version).max();
-        match self.schema_version().await {
-            Ok(applied) if applied >= wanted => Ok(()),
+        match self.applied_migrations().await {
+            Ok(applied) if MIGRATIONS.iter().all(|it| applied.contains(&it.version)) => Ok(()),
             // An empty database has no roles and no table of migrations yet.
             Ok(_) | Err(Error::Query(_)) => migrate(url).await,
             Err(error) => Err(error),
         }
     }
 
-    async fn schema_version(&self) -> Result<Option<i64>> {
-        let latest = sqlx::query_scalar("SELECT max(version) FROM _sqlx_migrations");
-        Ok(latest.fetch_one(&mut *self.system().await?).await?)
+    async fn applied_migrations(&self) -> Result<Vec<i64>> {
+        let applied = sqlx::query_scalar("SELECT version FROM _sqlx_migrations");
+        Ok(applied.fetch_all(&mut *self.system().await?).await?)
     }
 }

@@ -67,7 +67,13 @@ pub struct Write {
 
 impl Store {
     pub async fn read(&self, owner: &Owner) -> Result<Read> {
-        let tx = self.tenant_as("ISOLATION LEVEL REPEATABLE READ READ ONLY", owner.project).await?;
+        self.read_with(owner, "").await
+    }
+
+    /// `settings` are `SET LOCAL` statements.
+    pub(crate) async fn read_with(&self, owner: &Owner, settings: &str) -> Result<Read> {
+        let begin = format!("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {settings}");
+        let tx = self.begin_as_tenant(&begin, owner.project).await?;
         Ok(Read { tx, owner: owner.clone() })
     }
 
@@ -78,7 +84,7 @@ impl Store {
 
     /// A transaction over one whole project.
     pub(crate) async fn tenant(&self, project: Uuid) -> Result<Transaction> {
-        self.tenant_as("ISOLATION LEVEL READ COMMITTED", project).await
+        self.begin_as_tenant("BEGIN ISOLATION LEVEL READ COMMITTED", project).await
     }
 
     /// A transaction over all projects' keys and jobs, which cannot see any text.
@@ -86,18 +92,28 @@ impl Store {
         self.begin("BEGIN; SET LOCAL ROLE keepsake_system").await
     }
 
-    async fn tenant_as(&self, mode: &str, project: Uuid) -> Result<Transaction> {
+    async fn begin_as_tenant(&self, begin: &str, project: Uuid) -> Result<Transaction> {
         let role = "SET LOCAL ROLE keepsake_tenant";
-        self.begin(&format!("BEGIN {mode}; {role}; SET LOCAL keepsake.project = '{project}'")).await
+        self.begin(&format!("{begin}; {role}; SET LOCAL keepsake.project = '{project}'")).await
     }
 
-    /// One round trip. Passes over connections that died in the pool, as all do on a restart.
+    /// One round trip.
     async fn begin(&self, statements: &str) -> Result<Transaction> {
+        self.on_live_connection(|| {
+            Transaction::begin(&self.pool, format!("{statements}; {LIMITS}"))
+        })
+        .await
+    }
+
+    /// Passes over connections that died in the pool, as all do on a restart.
+    pub(crate) async fn on_live_connection<T, F>(&self, first_use: impl Fn() -> F) -> Result<T>
+    where
+        F: Future<Output = sqlx::Result<T>>,
+    {
         let attempts = async {
             let mut spare = self.pool.size();
             loop {
-                let sql = format!("{statements}; {LIMITS}");
-                match Transaction::begin(&self.pool, sql).await.map_err(Error::from) {
+                match first_use().await.map_err(Error::from) {
                     Err(Error::Unavailable(_)) if spare > 0 => spare -= 1,
                     outcome => return outcome,
                 }

@@ -2,14 +2,15 @@
 
 use chrono_tz::Tz;
 use keepsake_recall::Item;
-use sqlx::FromRow;
+use sqlx::{Executor, FromRow, PgConnection};
 use uuid::Uuid;
 
-use crate::items::{select_items, unwrap_rows};
-use crate::{Read, Result};
+use crate::embedded::{Embedded, select_embedded};
+use crate::transaction::Transaction;
+use crate::{Owner, Read, Result, Store};
 
 /// Where a user's data stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, FromRow)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, FromRow)]
 pub struct Head {
     pub version: i64,
     pub epoch: i64,
@@ -18,6 +19,16 @@ pub struct Head {
     pub lineage: i64,
     /// It is searched in PostgreSQL rather than in memory.
     pub large: bool,
+    /// Those that are embedded.
+    pub passages: i32,
+}
+
+impl Head {
+    /// Whether what changed since this head is all that it takes to get to `later`.
+    pub fn leads_to(self, later: Self) -> bool {
+        (self.lineage, self.epoch, self.model_id) == (later.lineage, later.epoch, later.model_id)
+            && self.version <= later.version
+    }
 }
 
 /// All that a search must know before it starts.
@@ -42,80 +53,82 @@ struct HeadRow {
 }
 
 /// The way from an earlier head to a later one.
+#[derive(Default)]
 pub struct Changes {
-    /// Drop all that was known before.
-    pub from_scratch: bool,
     pub upserted: Vec<Item>,
     pub removed: Vec<Uuid>,
 }
 
+async fn heads(connection: &mut PgConnection, owner: &Owner) -> sqlx::Result<Heads> {
+    let rows = sqlx::query_as("SELECT * FROM heads($1, $2)").bind(owner.project).bind(&owner.user);
+    let rows: Vec<HeadRow> = rows.fetch_all(connection).await?;
+    let mut heads = Heads::default();
+    for row in rows {
+        if row.user_id == owner.user {
+            heads.user = Some(row.head);
+            heads.time_zone = row.time_zone.and_then(|zone| zone.parse().ok());
+            heads.unextracted = row.unextracted;
+        } else {
+            heads.project = Some(row.head);
+        }
+    }
+    Ok(heads)
+}
+
+impl Store {
+    /// In one round trip.
+    pub async fn heads(&self, owner: &Owner) -> Result<Heads> {
+        let read = || async { heads(&mut *Transaction::implicit(&self.pool).await?, owner).await };
+        self.on_live_connection(read).await
+    }
+}
+
 impl Read {
     pub async fn heads(&mut self) -> Result<Heads> {
-        let rows: Vec<HeadRow> = self
-            .query_as(
-                "SELECT user_id, version, epoch, model_id, lineage(), tier = 'large' AS large, time_zone, ARRAY(
-                     SELECT unnest(item_ids[cardinality(item_ids) - 19:]) FROM (
-                         SELECT item_ids FROM jobs j
-                         WHERE j.project_id = $1 AND j.user_id = u.user_id AND kind = 'extract'
-                             AND state IN ('queued', 'running')
-                         ORDER BY id DESC LIMIT 4) newest) AS unextracted
-                 FROM users u WHERE project_id = $1 AND user_id IN ($2, '')
-                     AND (user_id = $2 OR last_active_at IS NOT NULL)",
-            )
-            .fetch_all(&mut *self.tx)
-            .await?;
-        let mut heads = Heads::default();
-        for row in rows {
-            if row.user_id == self.owner.user {
-                heads.user = Some(row.head);
-                heads.time_zone = row.time_zone.and_then(|zone| zone.parse().ok());
-                heads.unextracted = row.unextracted;
-            } else {
-                heads.project = Some(row.head);
-            }
-        }
-        Ok(heads)
+        Ok(heads(&mut self.tx, &self.owner).await?)
     }
 
-    /// What leads from `known` to `head`, which must be of this same snapshot.
-    pub async fn changes(&mut self, known: Option<Head>, head: Head) -> Result<Changes> {
-        let leads_to_head = |known: &Head| {
-            (known.lineage, known.epoch, known.model_id)
-                == (head.lineage, head.epoch, head.model_id)
-                && known.version <= head.version
-        };
-        let Some(known) = known.filter(leads_to_head) else {
-            let all = self.query_as(select_items!("AND i.hidden IS NULL"));
-            let mut upserted = unwrap_rows(all.fetch_all(&mut *self.tx).await?);
-            upserted.sort_unstable_by_key(|item| item.seq);
-            self.attach_vectors(&mut upserted, head.model_id, true).await?;
-            return Ok(Changes { from_scratch: true, upserted, removed: Vec::new() });
-        };
-
-        let mut removed: Vec<Uuid> = self
-            .scalar(
-                "SELECT id FROM items WHERE project_id = $1 AND user_id = $2 AND version > $3
+    /// What has changed since `known`. What was deleted is not among it, and has raised the epoch.
+    pub async fn changes(&mut self, known: Head) -> Result<Changes> {
+        let changed = self.query(concat!(
+            "SELECT item.* FROM (
+                 SELECT id FROM items WHERE project_id = $1 AND user_id = $2 AND version > $4
                  UNION
-                 SELECT item_id FROM vectors WHERE project_id = $1 AND user_id = $2 AND version > $3",
-            )
-            .bind(known.version)
-            .fetch_all(&mut *self.tx)
-            .await?;
-        let mut upserted = self.items(&removed).await?;
-        self.attach_vectors(&mut upserted, head.model_id, false).await?;
-        let visible: std::collections::HashSet<_> = upserted.iter().map(|item| item.id).collect();
-        removed.retain(|id| !visible.contains(id));
-        Ok(Changes { from_scratch: false, upserted, removed })
+                 SELECT item_id FROM vectors WHERE project_id = $1 AND user_id = $2 AND version > $4
+             ) changed, LATERAL (",
+            select_embedded!("AND i.id = changed.id OFFSET 0"),
+            ") item"
+        ));
+        let changed = changed.bind(known.model_id).bind(known.version);
+        let mut changes = Changes::default();
+        let note = |Embedded { item, is_hidden }| match is_hidden {
+            true => changes.removed.push(item.id),
+            false => changes.upserted.push(item),
+        };
+        self.each_embedded(changed, note).await?;
+        Ok(changes)
+    }
+
+    /// Gives each item that is in sight, as it arrives.
+    pub async fn all_items(mut self, model: i16, mut each: impl FnMut(Item)) -> Result<()> {
+        // A merge of the two primary keys is the fastest plan, whatever size the planner expects.
+        let merge = "SET LOCAL enable_nestloop = off; SET LOCAL enable_sort = off";
+        self.tx.execute(merge).await?;
+        let all = self.query(select_embedded!("AND i.hidden IS NULL ORDER BY i.id")).bind(model);
+        self.each_embedded(all, |embedded| each(embedded.item)).await
     }
 
     /// The memories that hold now, with their vectors.
     pub async fn current_memories(&mut self, model: i16) -> Result<Vec<Item>> {
-        let current = self.query_as(select_items!(
-            "AND i.kind = 'memory' AND i.hidden IS NULL AND i.superseded_at IS NULL
-             AND (i.expires_at IS NULL OR i.expires_at > now()) ORDER BY i.seq"
+        let current = self.query(concat!(
+            "SELECT item.* FROM items memory, LATERAL (",
+            select_embedded!("AND i.id = memory.id OFFSET 0"),
+            ") item WHERE project_id = $1 AND user_id = $2 AND memory.kind = 'memory'
+                 AND hidden IS NULL AND memory.superseded_at IS NULL
+                 AND (memory.expires_at IS NULL OR memory.expires_at > now()) ORDER BY memory.seq"
         ));
-        let mut memories = unwrap_rows(current.fetch_all(&mut *self.tx).await?);
-        self.attach_vectors(&mut memories, model, false).await?;
+        let mut memories = Vec::new();
+        self.each_embedded(current.bind(model), |embedded| memories.push(embedded.item)).await?;
         Ok(memories)
     }
 }

@@ -27,6 +27,11 @@ impl Transaction {
         Ok(tx)
     }
 
+    /// For one statement, which is a transaction by itself.
+    pub async fn implicit(pool: &PgPool) -> sqlx::Result<Self> {
+        Ok(Self { connection: Some(pool.acquire().await?), committed: true })
+    }
+
     pub async fn commit(mut self) -> sqlx::Result<()> {
         self.execute("COMMIT").await?;
         self.committed = true;

@@ -10,8 +10,6 @@ use uuid::Uuid;
 use crate::items::{select_items, unwrap_rows};
 use crate::{Read, Result, Write};
 
-type VectorRow = (Uuid, i32, i32, HalfVector);
-
 impl Read {
     /// Those of `ids`, hidden or not, that have no vector of this model.
     pub async fn unembedded(&mut self, ids: &[Uuid], model: i16) -> Result<Vec<Item>> {
@@ -20,39 +18,6 @@ impl Read {
                  SELECT FROM vectors WHERE project_id = $1 AND user_id = $2 AND item_id = i.id AND model_id = $4)"
         ));
         Ok(unwrap_rows(items.bind(ids).bind(model).fetch_all(&mut *self.tx).await?))
-    }
-
-    /// Fills in the passages of `items`. With `all`, they are all that the user has.
-    pub(crate) async fn attach_vectors(
-        &mut self,
-        items: &mut [Item],
-        model: i16,
-        all: bool,
-    ) -> Result<()> {
-        macro_rules! select {
-            ($rest:literal) => {
-                self.query_as::<VectorRow>(concat!(
-                    "SELECT item_id, start_byte, end_byte, embedding FROM vectors
-                     WHERE project_id = $1 AND user_id = $2 AND model_id = $3",
-                    $rest
-                ))
-                .bind(model)
-            };
-        }
-        let mut by_id: HashMap<_, _> = items.iter_mut().map(|i| (i.id, &mut i.passages)).collect();
-        let query = match all {
-            true => select!(""),
-            false => {
-                select!(" AND item_id = ANY($4)").bind(by_id.keys().copied().collect::<Vec<_>>())
-            }
-        };
-        let mut rows = query.fetch(&mut *self.tx);
-        while let Some((id, start, end, vector)) = rows.try_next().await? {
-            let passage = Passage { range: start as usize..end as usize, vector: vector.into() };
-            by_id.entry(id).and_modify(|passages| passages.push(passage));
-        }
-        by_id.into_values().for_each(|passages| passages.sort_by_key(|p| p.range.start));
-        Ok(())
     }
 }
 

@@ -1,14 +1,16 @@
 //! Users' indexes, kept in memory and brought up to date on each use.
 
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use keepsake_recall::Index;
+use keepsake_recall::{Index, Item};
 use keepsake_runtime::metrics;
 use keepsake_store::snapshot::{Changes, Head};
-use keepsake_store::{Owner, Store};
+use keepsake_store::{Owner, Read, Store};
 use moka::policy::EvictionPolicy;
 use tokio::sync::{OwnedRwLockReadGuard, RwLock};
+use tokio::task::spawn_blocking;
+use tokio_util::task::AbortOnDropHandle;
 
 use crate::error::Result;
 
@@ -16,6 +18,7 @@ use crate::error::Result;
 const KEPT_IDLE_FOR: Duration = Duration::from_secs(600);
 /// More changes than this are applied off the async threads.
 const CHANGES_APPLIED_INLINE: usize = 100;
+const ITEMS_A_BATCH: usize = 128;
 
 #[derive(Default)]
 pub struct Loaded {
@@ -53,7 +56,7 @@ impl Indexes {
         let (slot, _) = self.cache.get_with_by_ref(owner, || (Arc::default(), 1));
         let view = slot.clone().read_owned().await;
         metrics::cache_lookup("index", view.head.is_some_and(|known| known.epoch == head.epoch));
-        if view.head == Some(head) {
+        if view.has(head) {
             return Ok(view);
         }
         drop(view);
@@ -61,24 +64,37 @@ impl Indexes {
     }
 
     #[tracing::instrument(name = "load_index", skip_all)]
-    async fn refresh(&self, owner: &Owner, head: Head, slot: Arc<RwLock<Loaded>>) -> Result<View> {
+    async fn refresh(
+        &self,
+        owner: &Owner,
+        mut head: Head,
+        slot: Arc<RwLock<Loaded>>,
+    ) -> Result<View> {
         let mut loaded = slot.clone().write_owned().await;
-        if loaded.head == Some(head) {
+        if loaded.has(head) {
             return Ok(loaded.downgrade());
         }
         let mut read = self.store.read(owner).await?;
-        let head = read.heads().await?.user.unwrap_or(head);
-        let changes = read.changes(loaded.head, head).await?;
-        drop(read);
-
-        if changes.upserted.len() > CHANGES_APPLIED_INLINE {
+        // Changes from beyond `head` do no harm, and are read again. A reload must be exact.
+        if loaded.head.is_none_or(|known| !known.leads_to(head)) {
+            head = read.heads().await?.user.unwrap_or(head);
+        }
+        if let Some(known) = loaded.head.filter(|known| known.leads_to(head)) {
+            let changes = read.changes(known).await?;
+            drop(read);
+            let is_brief = changes.upserted.len() <= CHANGES_APPLIED_INLINE;
             let apply = move || {
                 loaded.apply(head, changes);
                 loaded
             };
-            loaded = tokio::task::spawn_blocking(apply).await.expect("indexing does not panic");
+            loaded = match is_brief {
+                true => apply(),
+                false => spawn_blocking(apply).await.expect("indexing does not panic"),
+            };
         } else {
-            loaded.apply(head, changes);
+            let useless = std::mem::take(&mut *loaded);
+            spawn_blocking(|| drop(useless));
+            *loaded = Loaded { index: load(read, head).await?, head: Some(head) };
         }
         // The allocator's rounding and its half-used pages add up to a third.
         let resident = loaded.index.bytes() / 3 * 4;
@@ -96,11 +112,32 @@ impl Indexes {
     }
 }
 
+/// Indexes the items on another thread while they arrive.
+async fn load(read: Read, head: Head) -> Result<Index> {
+    let (batches, arriving) = mpsc::channel::<Vec<Item>>();
+    let passages = head.passages.max(0) as usize;
+    let index = spawn_blocking(move || Index::build(arriving.into_iter().flatten(), passages));
+    // In a task, it is outside the call's span, which would be entered anew for each row.
+    let reading = AbortOnDropHandle::new(tokio::spawn(async move {
+        let mut batch = Vec::new();
+        let gather = |item| {
+            batch.push(item);
+            if batch.len() == ITEMS_A_BATCH {
+                _ = batches.send(std::mem::take(&mut batch));
+            }
+        };
+        read.all_items(head.model_id, gather).await.inspect(|()| _ = batches.send(batch))
+    }));
+    reading.await.expect("reading does not panic")?;
+    Ok(index.await.expect("indexing does not panic"))
+}
+
 impl Loaded {
+    fn has(&self, head: Head) -> bool {
+        self.head.is_some_and(|known| head.leads_to(known))
+    }
+
     fn apply(&mut self, head: Head, changes: Changes) {
-        if changes.from_scratch {
-            self.index = Index::default();
-        }
         changes.removed.into_iter().for_each(|id| self.index.remove(id));
         changes.upserted.into_iter().for_each(|item| self.index.upsert(item));
         self.head = Some(head);

@@ -5,57 +5,56 @@ use std::sync::Arc;
 
 use chrono::Utc;
 use keepsake_recall::{Calibration, Filter, Hit, Index, Query, Source, Statistics};
-use keepsake_store::large::Search;
 use keepsake_store::snapshot::Head;
 use keepsake_store::{Owner, Store};
 use tokio::sync::RwLock;
 use uuid::Uuid;
 
-use super::QueryVector;
 use super::indexes::{Loaded, View};
+use super::{QueryVector, of_model};
 use crate::error::Result;
 
 /// Candidates beyond the query's limit.
-const BY_MEANING: usize = 290;
-const BY_KEYWORD: usize = 70;
+const BY_MEANING: usize = 90;
+const BY_SPEAKER: usize = 50;
 const BY_TIME: usize = 20;
+const BY_KEYWORD: usize = 60;
+/// So many weaker matches by keyword are compared by meaning, and so many of them are taken.
+const WEAKER_MATCHES: usize = 250;
+const BY_BOTH: usize = 40;
 const MOST_PERIODS: usize = 2;
 const NEWEST: usize = 10;
-/// How many turns on each side bear on a turn's score, and on its place in its session.
-const REACH: usize = 12;
+/// How many turns before and after a turn bear on its score.
+const REACH: (usize, usize) = (12, 5);
 /// Turns ranked this far below the limit get their neighbours too, which may lift them.
-const RUNNERS_UP: usize = 5;
-const MOST_ROUNDS: usize = 4;
+const RUNNERS_UP: usize = 15;
+const MOST_ROUNDS: usize = 3;
 
-/// Keywords are searched while the query is being embedded, and no connection waits for that.
+/// Searches by keyword and by meaning side by side. No connection waits for the query's vector.
 pub async fn view(
     store: &Store,
-    (owner, head): (&Owner, Head),
+    (owner, head, statistics): (&Owner, Head, &Statistics),
     query: &Query,
-    vectors: impl Future<Output = Vec<QueryVector>>,
+    vectors: impl Future<Output = Vec<QueryVector>> + Clone,
 ) -> Result<View> {
-    let (statistics, mut ids) = leads(store.search(owner).await?, query).await?;
-    let vectors = vectors.await;
+    let (mut ids, nearest) = tokio::try_join!(
+        by_words(store, (owner, head, statistics), query, vectors.clone()),
+        by_meaning(store, (owner, head), query, vectors.clone()),
+    )?;
+    ids.extend(nearest);
 
+    let vectors = vectors.await;
     let mut search = store.search(owner).await?;
     let head = search.0.heads().await?.user.unwrap_or(head);
-    let embedded = vectors.iter().flatten().find(|(it, _)| it.model.id == head.model_id);
-    if let Some((_, vector)) = embedded {
-        let vector = (head.model_id, &vector[..]);
-        ids.extend(search.by_meaning(query, vector, query.limit + BY_MEANING).await?);
-        for period in query.periods().into_iter().take(MOST_PERIODS) {
-            ids.extend(search.by_time(query, vector, period, query.limit + BY_TIME).await?);
-        }
-    }
+    let embedded = of_model(&vectors, head);
 
     // A turn's score depends on its neighbours, so the best get theirs until the best stay the same.
-    let mut index = Index::default().with_statistics(statistics);
+    let mut index = Index::default().with_statistics(statistics.clone());
     let (uncalibrated, mut surrounded) = (Calibration::default(), HashSet::new());
     let probe = Query { limit: query.limit + RUNNERS_UP, min_score: None, ..query.clone() };
     for round in 0.. {
         ids.retain(|&id| index.get(id).is_none());
-        let items = search.load(&ids, head.model_id).await?;
-        items.into_iter().for_each(|item| index.upsert(item));
+        search.load(&ids, head.model_id, |item| index.upsert(item)).await?;
         if round == MOST_ROUNDS {
             break;
         }
@@ -75,16 +74,48 @@ pub async fn view(
     Ok(Arc::new(RwLock::new(Loaded { head: Some(head), index })).read_owned().await)
 }
 
-/// The candidates that need no vector.
-async fn leads(mut search: Search, query: &Query) -> Result<(Statistics, Vec<Uuid>)> {
+/// The candidates that are wanted whatever the query, or share its words or its speaker.
+async fn by_words(
+    store: &Store,
+    (owner, head, whole): (&Owner, Head, &Statistics),
+    query: &Query,
+    vectors: impl Future<Output = Vec<QueryVector>>,
+) -> Result<Vec<Uuid>> {
+    let mut search = store.search(owner).await?;
     let mut ids = search.standing_and_newest(NEWEST).await?;
     ids.extend(query.forced.iter().chain(&query.newest));
-    let statistics = search.statistics(&query.text).await?;
-    if !query.only_forced {
-        let limit = query.limit + query.exclude.len() + BY_KEYWORD;
-        ids.extend(search.by_keyword(query, &statistics, limit).await?);
+    if query.only_forced {
+        return Ok(ids);
     }
-    Ok((statistics, ids))
+    let sure = query.limit + query.exclude.len() + BY_KEYWORD;
+    let matches = search.by_keyword(query, whole, sure + WEAKER_MATCHES).await?;
+    let (best, weaker) = matches.split_at(sure.min(matches.len()));
+    ids.extend(best);
+    drop(search);
+
+    if let Some((_, vector)) = of_model(&vectors.await, head) {
+        let (mut search, vector) = (store.search(owner).await?, (head.model_id, &vector[..]));
+        ids.extend(search.among(query, vector, weaker, query.limit + BY_BOTH).await?);
+        ids.extend(search.by_speaker(query, vector, whole, query.limit + BY_SPEAKER).await?);
+    }
+    Ok(ids)
+}
+
+/// The nearest candidates, in the whole collection and in each period that the query names.
+async fn by_meaning(
+    store: &Store,
+    (owner, head): (&Owner, Head),
+    query: &Query,
+    vectors: impl Future<Output = Vec<QueryVector>>,
+) -> Result<Vec<Uuid>> {
+    let vectors = vectors.await;
+    let Some((_, vector)) = of_model(&vectors, head) else { return Ok(Vec::new()) };
+    let (mut search, vector) = (store.search(owner).await?, (head.model_id, &vector[..]));
+    let mut ids = search.by_meaning(query, vector, query.limit + BY_MEANING).await?;
+    for period in query.periods().into_iter().take(MOST_PERIODS) {
+        ids.extend(search.by_time(query, vector, period, query.limit + BY_TIME).await?);
+    }
+    Ok(ids)
 }
 
 pub async fn profile(

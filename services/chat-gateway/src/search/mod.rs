@@ -3,6 +3,7 @@
 
 mod indexes;
 mod large;
+mod warm_up;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -12,7 +13,7 @@ use chrono::Utc;
 use chrono_tz::Tz;
 use futures::FutureExt;
 use keepsake_models::Reranker;
-use keepsake_recall::{Filter, Found, Hit, Query, Source, Weights};
+use keepsake_recall::{Filter, Found, Hit, Index, Query, Source, Statistics, Weights};
 use keepsake_runtime::embedders::{Embedders, Embedding};
 use keepsake_runtime::metrics;
 use keepsake_store::cache::Entry;
@@ -47,6 +48,19 @@ pub struct Searched {
 
 type QueryVector = Option<(Arc<Embedding>, Vec<f32>)>;
 
+/// The query as the model of `head` embedded it.
+fn of_model(vectors: &[QueryVector], head: Head) -> Option<&(Arc<Embedding>, Vec<f32>)> {
+    vectors.iter().flatten().find(|(embedding, _)| embedding.model.id == head.model_id)
+}
+
+/// The user's items, or the project's.
+struct Collection<'a> {
+    owner: &'a Owner,
+    head: Head,
+    /// What a large one holds of the query's words.
+    statistics: Option<Statistics>,
+}
+
 /// What a search has embedded, and by which models.
 #[derive(PartialEq)]
 struct Wording {
@@ -56,8 +70,12 @@ struct Wording {
 }
 
 impl Wording {
-    fn new(query: &Query, views: &[View], heads: impl Iterator<Item = Head>) -> Self {
-        let indexes: Vec<_> = views.iter().map(|view| &view.index).collect();
+    fn new<'a>(
+        query: &Query,
+        indexes: impl Iterator<Item = &'a Index>,
+        heads: impl Iterator<Item = Head>,
+    ) -> Self {
+        let indexes = Vec::from_iter(indexes);
         let mut models: Vec<_> =
             heads.map(|head| head.model_id).filter(|_| !query.only_forced).collect();
         models.dedup();
@@ -71,10 +89,11 @@ impl Searcher {
         store: &Store,
         models: &keepsake_models::Settings,
     ) -> anyhow::Result<Self> {
+        let (embedders, ()) = tokio::join!(Embedders::open(store, models), warm_up::run(store));
         Ok(Self {
             store: store.clone(),
             indexes: Indexes::new(store, settings.index_cache_bytes()),
-            embedders: Embedders::open(store, models).await?,
+            embedders: embedders?,
             reranker: models.reranker().await?,
             weights: settings.ranker_weights.clone().unwrap_or_else(Weights::shipped),
             patience: settings.query_embed_timeout,
@@ -83,7 +102,7 @@ impl Searcher {
 
     #[tracing::instrument(name = "read_version", skip_all)]
     pub async fn heads(&self, owner: &Owner) -> Result<Heads> {
-        Ok(self.store.read(owner).await?.heads().await?)
+        Ok(self.store.heads(owner).await?)
     }
 
     /// Searches the user's items and the project's.
@@ -101,31 +120,30 @@ impl Searcher {
 
         // Locked in this order by everyone.
         let project = Owner::project_wide(owner.project);
-        let owners = [(owner, heads.user), (&project, heads.project)];
-        let owners: Vec<_> =
-            owners.into_iter().filter_map(|(owner, head)| Some((owner, head?))).collect();
-        // What to embed depends on the indexes, and those at hand nearly always give the same.
-        let at_hand: Vec<_> =
-            owners.iter().filter_map(|(owner, _)| self.indexes.at_hand(owner)).collect();
-        let expected = Wording::new(&query, &at_hand, owners.iter().map(|(_, head)| *head));
-        drop(at_hand);
-        let (mut vectors, mut views) = self.gather(owner, &owners, &query, &expected).await?;
-        let wording = Wording::new(&query, &views, views.iter().filter_map(|view| view.head));
+        let mut collections = Vec::new();
+        for (owner, head) in [(owner, heads.user), (&project, heads.project)] {
+            let Some(head) = head else { continue };
+            let statistics = match head.large {
+                true => Some(self.store.search(owner).await?.statistics(&query.text).await?),
+                false => None,
+            };
+            collections.push(Collection { owner, head, statistics });
+        }
+        let expected = self.expected_wording(&collections, &query);
+        let (mut vectors, mut views) = self.gather(owner, &collections, &query, &expected).await?;
+        let indexes = views.iter().map(|view| &view.index);
+        let wording = Wording::new(&query, indexes, views.iter().filter_map(|view| view.head));
         if wording != expected && vectors.iter().all(Option::is_some) {
             // A large collection's candidates depend on the vector, so they are gathered again too.
             drop(views);
-            (vectors, views) = self.gather(owner, &owners, &query, &wording).await?;
+            (vectors, views) = self.gather(owner, &collections, &query, &wording).await?;
         }
 
         let uncalibrated = keepsake_recall::Calibration::default();
         let sources: Vec<_> = views
             .iter()
             .map(|view| {
-                let model = view.head.map(|head| head.model_id);
-                let embedded = vectors
-                    .iter()
-                    .flatten()
-                    .find(|(embedding, _)| Some(embedding.model.id) == model);
+                let embedded = view.head.and_then(|head| of_model(&vectors, head));
                 Source {
                     index: &view.index,
                     vector: embedded.map(|(_, vector)| &vector[..]),
@@ -147,22 +165,35 @@ impl Searcher {
         Ok(Searched { found, zone: query.zone, degraded, project_wide })
     }
 
-    /// Embeds the query while each owner's index is brought up to date.
+    /// What to embed depends on the indexes, and what is at hand of them nearly always gives the same.
+    fn expected_wording(&self, collections: &[Collection], query: &Query) -> Wording {
+        let cached = collections.iter().filter_map(|it| self.indexes.at_hand(it.owner));
+        let counted = collections.iter().filter_map(|it| it.statistics.clone());
+        let counted = counted.map(|whole| Index::default().with_statistics(whole));
+        let (cached, counted) = (Vec::from_iter(cached), Vec::from_iter(counted));
+        let indexes = cached.iter().map(|view| &view.index).chain(&counted);
+        Wording::new(query, indexes, collections.iter().map(|it| it.head))
+    }
+
+    /// Embeds the query while each collection's index is brought up to date.
     async fn gather(
         &self,
         user: &Owner,
-        owners: &[(&Owner, Head)],
+        collections: &[Collection<'_>],
         query: &Query,
         wording: &Wording,
     ) -> Result<(Vec<QueryVector>, Vec<View>)> {
-        let head = owners.iter().find(|(owner, _)| *owner == user).map(|&(_, head)| head);
+        let head = collections.iter().find(|it| it.owner == user).map(|it| it.head);
         let vectors = self.query_vectors(user, head, wording).boxed().shared();
         let (vectors, views) = tokio::join!(vectors.clone(), async {
             let mut views = Vec::new();
-            for &(owner, head) in owners {
-                views.push(match head.large {
-                    true => large::view(&self.store, (owner, head), query, vectors.clone()).await?,
-                    false => self.indexes.at(owner, head).await?,
+            for Collection { owner, head, statistics } in collections {
+                views.push(match statistics {
+                    Some(whole) => {
+                        large::view(&self.store, (owner, *head, whole), query, vectors.clone())
+                            .await?
+                    }
+                    None => self.indexes.at(owner, *head).await?,
                 });
             }
             Result::<_>::Ok(views)
@@ -218,6 +249,10 @@ impl Searcher {
         query: &str,
     ) -> anyhow::Result<(Arc<Embedding>, Vec<f32>)> {
         let embedding = self.embedders.get(model).await?;
+        if embedding.is_local() {
+            // Few queries repeat, and asking Redis would cost the others more than those gain.
+            return Ok((embedding.clone(), embedding.query(query).await?));
+        }
         let epoch = head.map_or(0, |head| head.epoch);
         let cached = self.store.cache.get(owner, epoch, &Entry::QueryVector { model, query }).await;
         metrics::cache_lookup("query_vector", cached.is_some());

@@ -55,22 +55,11 @@ async fn index(items: Vec<Item>, embedder: &mut CachedEmbedder) -> Result<Index>
 }
 
 fn item(turn: &histories::Turn, seq: i64) -> Item {
-    Item {
-        id: Uuid::from_u128(seq as u128),
-        seq,
-        text: turn.text.clone(),
-        time: turn.time,
-        external_id: None,
-        agent: None,
-        private: false,
-        tags: Vec::new(),
-        metadata: Default::default(),
-        kind: Kind::Turn(Turn {
-            session: turn.session.to_string(),
-            role: turn.role,
-            speaker: turn.speaker.clone().unwrap_or_default(),
-            outdated: false,
-        }),
-        passages: Vec::new(),
-    }
+    let kind = Kind::Turn(Turn {
+        session: turn.session.to_string(),
+        role: turn.role,
+        speaker: turn.speaker.clone().unwrap_or_default(),
+        outdated: false,
+    });
+    Item { seq, ..Item::new(Uuid::from_u128(seq as u128), turn.text.clone(), turn.time, kind) }
 }

@@ -64,6 +64,9 @@ impl Encoder {
             .without_padding();
         let workers = Workers::start(threads);
         let encoder = Arc::new(Self { tokenizer, options, max_tokens, model, output, workers });
+        // A thread's first run is several times slower, and no caller should get it.
+        let first_run = |_| encoder.run(Lane::Query, "Hello".to_owned().into(), |_| Ok(Vec::new()));
+        futures::future::try_join_all((0..threads.get()).map(first_run)).await?;
         loaded.insert(folder.graph.clone(), Arc::downgrade(&encoder));
         Ok(encoder)
     }

@@ -25,10 +25,9 @@ impl Index {
 
     /// The current memories that are `wanted`: standing, then important, then new ones first.
     pub(crate) fn memories(&self, moment: Moment, wanted: impl Fn(&Item) -> bool) -> Vec<&Item> {
-        let items = self.entries.iter().map(|(_, entry)| &entry.item);
-        let mut memories: Vec<_> = items
-            .filter(|item| item.memory().is_some() && wanted(item) && moment.includes(item))
-            .collect();
+        let items = self.memories.iter().map(|&slot| self.item(slot as usize));
+        let mut memories: Vec<_> =
+            items.filter(|item| wanted(item) && moment.includes(item)).collect();
         memories.sort_by_key(|item| {
             let importance = item.memory().map(|memory| (memory.importance * 1e6) as u32);
             Reverse((item.is_standing(), importance, item.order()))
@@ -36,10 +35,14 @@ impl Index {
         memories
     }
 
-    /// The turns of the session that `item` is in, and its place among them.
-    pub(crate) fn session(&self, item: &Item) -> Option<(&[u32], usize)> {
+    /// The turns of the session that an item is in, and its place among them.
+    pub(crate) fn session(&self, slot: usize) -> Option<(&[u32], usize)> {
+        /// Up to this many slots are compared sooner than a few items are fetched from memory.
+        const SHORT: usize = 500;
+        let item = self.item(slot);
         let turns = self.sessions.get(&item.turn()?.session)?;
-        Some((turns, self.place(turns, item)))
+        let seen = turns.iter().take(SHORT).position(|&other| other as usize == slot);
+        Some((turns, seen.unwrap_or_else(|| self.place(turns, item))))
     }
 
     /// The memories that rest on a turn.
@@ -70,12 +73,13 @@ impl Index {
 
     pub(super) fn link(&mut self, slot: u32, item: &Item) {
         if let Some(turn) = item.turn() {
-            let place = self.session(item).map(|(_, place)| place);
+            let place = self.sessions.get(&turn.session).map(|turns| self.place(turns, item));
             match self.sessions.get_mut(&turn.session).zip(place) {
                 Some((turns, place)) => turns.insert(place, slot),
                 None => drop(self.sessions.insert(turn.session.clone(), vec![slot])),
             }
         }
+        self.memories.extend(item.memory().map(|_| slot));
         for &source in item.memory().iter().flat_map(|memory| &memory.sources) {
             self.citations.entry(source).or_default().push(slot);
         }
@@ -92,6 +96,7 @@ impl Index {
         {
             self.sessions.remove(&turn.session);
         }
+        self.memories.remove(&slot);
         for source in item.memory().iter().flat_map(|memory| &memory.sources) {
             if self.citations.get_mut(source).is_some_and(emptied) {
                 self.citations.remove(source);

@@ -8,7 +8,8 @@ mod vocabulary;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use chrono::{DateTime, Utc};
+use rustc_hash::{FxHashMap, FxHashSet};
 use slab::Slab;
 use uuid::Uuid;
 
@@ -19,7 +20,9 @@ use crate::{Item, Kind, Role};
 
 #[derive(Default)]
 pub struct Index {
-    pub(crate) entries: Slab<Box<Entry>>,
+    pub(crate) entries: Slab<Entry>,
+    /// With the same keys as `entries`.
+    pub(crate) outlines: Slab<Outline>,
     pub(crate) rows: Slab<Row>,
     pub(crate) keywords: Keywords,
     /// Lexemes in all rows.
@@ -28,6 +31,7 @@ pub struct Index {
     slots: FxHashMap<Uuid, u32>,
     /// Each session's turns, oldest first.
     sessions: FxHashMap<String, Vec<u32>>,
+    memories: FxHashSet<u32>,
     /// The memories that cite each turn, which need not be here itself.
     citations: FxHashMap<Uuid, Vec<u32>>,
     /// How many turns' speakers have each lexeme in their name.
@@ -43,13 +47,24 @@ pub struct Statistics {
     pub length: usize,
     /// In how many passages each of the query's lexemes occurs.
     pub frequencies: HashMap<String, usize>,
+    /// How many passages were said by each speaker that the query may name.
+    pub speakers: HashMap<String, usize>,
 }
 
 pub(crate) struct Entry {
     /// Its passages have become `rows`.
     pub item: Item,
     pub rows: Box<[u32]>,
+}
+
+/// What every search reads of every item, packed so that it stays in the processor's cache.
+pub(crate) struct Outline {
+    pub time: DateTime<Utc>,
+    /// `None` unless it is a turn.
+    pub role: Option<Role>,
     pub speaker: Option<[Term; 2]>,
+    /// It is neither private nor a memory, so only a filter can rule it out.
+    pub is_plain: bool,
 }
 
 /// A passage.
@@ -67,8 +82,22 @@ impl Row {
 }
 
 impl Index {
+    /// Indexes a whole collection, which is expected to have so many passages.
+    pub fn build(items: impl IntoIterator<Item = Item>, passages: usize) -> Self {
+        let mut index = Self::default();
+        index.entries.reserve_exact(passages);
+        index.outlines.reserve_exact(passages);
+        index.rows.reserve_exact(passages);
+        items.into_iter().for_each(|item| index.upsert(item));
+        index.entries.shrink_to_fit();
+        index.outlines.shrink_to_fit();
+        index.rows.shrink_to_fit();
+        index
+    }
+
     /// Weighs keywords by their rarity in the whole collection rather than in this index.
     pub fn with_statistics(mut self, statistics: Statistics) -> Self {
+        self.speakers.extend(statistics.speakers.iter().map(|(name, &said)| (term(name), said)));
         self.statistics = Some(statistics);
         self
     }
@@ -87,15 +116,17 @@ impl Index {
             self.rows.insert(Row { entry: slot, range, wording, vector }) as u32
         });
         let rows = rows.collect();
-        // A tool's name ("weather") is a subject, not someone whom a question can be about.
-        let spoken = item.turn().filter(|turn| turn.role != Role::Tool);
-        let speaker = spoken.and_then(|turn| self.keywords.name(&turn.speaker));
+        let speaker = item.speaker().and_then(|name| self.keywords.name(name));
         for &term in speaker.iter().flatten() {
             *self.speakers.entry(term).or_default() += 1;
         }
         self.link(slot, &item);
         self.slots.insert(item.id, slot);
-        let entry = Box::new(Entry { item, rows, speaker });
+        let (time, role) = (item.time, item.turn().map(|turn| turn.role));
+        let is_plain = !item.private && item.memory().is_none();
+        self.outlines.reserve_exact(growth(self.outlines.len(), self.outlines.capacity()));
+        self.outlines.insert(Outline { time, role, speaker, is_plain });
+        let entry = Entry { item, rows };
         self.entry_bytes += self.weigh(&entry);
         self.entries.reserve_exact(growth(self.entries.len(), self.entries.capacity()));
         self.entries.insert(entry);
@@ -106,7 +137,7 @@ impl Index {
         self.unlink(slot);
         let entry = self.entries.remove(slot as usize);
         self.entry_bytes -= self.weigh(&entry);
-        for &term in entry.speaker.iter().flatten() {
+        for &term in self.outlines.remove(slot as usize).speaker.iter().flatten() {
             self.speakers.entry(term).and_modify(|turns| *turns -= 1);
         }
         let heading = heading(&entry.item);
@@ -119,7 +150,7 @@ impl Index {
 
     /// The item, without its passages.
     pub fn get(&self, id: Uuid) -> Option<&Item> {
-        self.slots.get(&id).map(|&slot| self.item(slot as usize))
+        self.slot(id).map(|slot| self.item(slot))
     }
 
     pub fn len(&self) -> usize {
@@ -138,11 +169,13 @@ impl Index {
     pub fn bytes(&self) -> usize {
         size_of::<Self>()
             + self.entry_bytes
-            + self.entries.capacity() * 2 * size_of::<usize>()
+            + self.entries.capacity() * size_of::<Entry>()
+            + self.outlines.capacity() * size_of::<Outline>()
             + self.rows.capacity() * size_of::<Row>()
             + self.keywords.bytes()
             + map_bytes(&self.slots)
             + map_bytes(&self.sessions)
+            + self.memories.capacity() * 6
             + map_bytes(&self.citations)
             + map_bytes(&self.speakers)
     }
@@ -165,6 +198,10 @@ impl Index {
 
     pub(crate) fn has_speaker(&self, term: Term) -> bool {
         self.speakers.get(&term).is_some_and(|&turns| turns > 0)
+    }
+
+    pub(crate) fn slot(&self, id: Uuid) -> Option<usize> {
+        self.slots.get(&id).map(|&slot| slot as usize)
     }
 
     pub(crate) fn item(&self, slot: usize) -> &Item {
@@ -194,8 +231,7 @@ impl Index {
         // A B-tree allocates room for eleven pairs at once.
         let metadata = item.metadata.len().div_ceil(11) * 544 + pairs.sum::<usize>();
         let names = [&item.external_id, &item.agent].into_iter().flatten().map(String::len);
-        size_of::<Entry>()
-            + item.text.capacity()
+        item.text.capacity()
             + kind
             + metadata
             + strings(&item.tags)

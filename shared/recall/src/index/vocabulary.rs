@@ -1,7 +1,6 @@
 //! The words that an index has seen. They outlast their passages, but then match nothing.
 
 use std::collections::BTreeSet;
-use std::ops::Bound;
 
 use rustc_hash::FxHashMap;
 
@@ -18,8 +17,8 @@ pub struct Vocabulary {
     /// The analysis of each word that has at most one lexeme, by the word's hash. Stemming every
     /// word anew would take most of the time of building an index.
     analysed: FxHashMap<Term, (Option<Term>, Cues)>,
-    /// The lexemes that may have other forms.
-    sorted: BTreeSet<Box<str>>,
+    /// The lexemes that may have other forms, each after the hash of its root.
+    by_root: BTreeSet<(Term, Box<str>)>,
 }
 
 impl Vocabulary {
@@ -37,8 +36,8 @@ impl Vocabulary {
         }
         for lexeme in lexemes {
             each(term(&lexeme));
-            if root(&lexeme).is_some() {
-                self.sorted.insert(lexeme.into());
+            if let Some(root) = root(&lexeme).map(term) {
+                self.by_root.insert((root, lexeme.into()));
             }
         }
         cues
@@ -57,11 +56,11 @@ impl Vocabulary {
     /// The lexemes that start as `lexeme` does. This joins what the stemmer leaves apart
     /// ("allergy", "allergic"), and stands in for a stemmer in other languages ("кошка", "кошки").
     pub fn variants(&self, lexeme: &str) -> impl Iterator<Item = &str> {
-        let from = |root| {
-            let after = self.sorted.range::<str, _>((Bound::Included(root), Bound::Unbounded));
-            after.map(|other| &**other).take_while(move |other| other.starts_with(root))
+        let from = |root: Term| {
+            let after = self.by_root.range((root, Box::default())..);
+            after.take_while(move |(other, _)| *other == root).map(|(_, lexeme)| &**lexeme)
         };
-        root(lexeme).into_iter().flat_map(from).filter(move |other| {
+        root(lexeme).map(term).into_iter().flat_map(from).filter(move |other| {
             let shared = lexeme.chars().zip(other.chars()).take_while(|(a, b)| a == b).count();
             let shorter = lexeme.chars().count().min(other.chars().count());
             // Unstemmed, a short word of another alphabet may differ in its last letter.
@@ -71,7 +70,7 @@ impl Vocabulary {
     }
 
     pub fn bytes(&self) -> usize {
-        super::map_bytes(&self.analysed) + 40 * self.sorted.len()
+        super::map_bytes(&self.analysed) + 52 * self.by_root.len()
     }
 }
 

@@ -78,7 +78,7 @@ fn evidence(question: &Question, own: &Match) -> f32 {
 
 /// The admitted turns from one before to two after, where an answer lies.
 fn around(place: Place<'_>) -> impl Iterator<Item = Place<'_>> {
-    let (turns, at) = place.scan.index.session(place.item()).unwrap_or_default();
+    let (turns, at) = place.scan.index.session(place.slot).unwrap_or_default();
     let near = &turns[at.saturating_sub(1)..turns.len().min(at + 3)];
     let places = near.iter().map(move |&slot| Place { slot: slot as usize, ..place });
     places.filter(|place| place.scan.items[place.slot].is_some())

@@ -14,6 +14,8 @@ use crate::{Index, Query, Source};
 pub type Mask = u32;
 
 const MOST_PERIODS: usize = 8;
+/// How much it counts that a speaker is named, but after another.
+const NAMED_LATER: f32 = 0.55;
 /// Passages without any keyword, assumed beside the real ones: a few tell nothing of rarity.
 const UNSEEN_PASSAGES: usize = 20;
 
@@ -36,6 +38,8 @@ pub struct Question {
     pub identifiers: Mask,
     /// The keywords that name a speaker.
     pub speakers: Mask,
+    /// The first of those, who is most likely the one asked about.
+    protagonist: Mask,
     /// How many lexemes say what it is about, rather than when or who.
     pub subjects: usize,
     pub periods: Vec<Period>,
@@ -105,7 +109,10 @@ impl Question {
         };
         let is_subject = |part: &Part| matches!(part, Part::Subject | Part::Identifier);
         let length: usize = total(&Index::collection_length);
+        let named = keywords.iter().filter(|keyword| has_speaker(&indexes, keyword.term));
+        let first_named = named.map(|keyword| keyword.position).min();
         Self {
+            protagonist: mask(&|keyword| Some(keyword.position) == first_named),
             identifiers: mask(&|keyword| keyword.uniqueness > 0.0),
             speakers: mask(&|keyword| has_speaker(&indexes, keyword.term)),
             keywords,
@@ -132,8 +139,16 @@ impl Question {
         self.each(mask).fold(0.0, |total, keyword| total + keyword.weight)
     }
 
-    pub fn names(&self, speaker: Option<[Term; 2]>) -> bool {
-        speaker.is_some_and(|name| self.each(self.speakers).any(|key| name.contains(&key.term)))
+    /// How far the question is about this speaker.
+    pub fn is_about(&self, speaker: Option<[Term; 2]>) -> f32 {
+        let is_among = |names| {
+            speaker.is_some_and(|name| self.each(names).any(|key| name.contains(&key.term)))
+        };
+        if is_among(self.protagonist) {
+            1.0
+        } else {
+            NAMED_LATER * f32::from(is_among(self.speakers))
+        }
     }
 
     /// 1 within a period that the question names. Things are told for days after they happen,

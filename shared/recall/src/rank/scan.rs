@@ -1,11 +1,10 @@
 //! The first pass: how well every item of one source matches, by meaning and by keyword.
 
 use chrono::Offset;
-use rustc_hash::FxHashSet;
 
 use super::question::{Keyword, Mask, Question};
 use crate::index::vector::Vector;
-use crate::index::{Entry, Row};
+use crate::index::{Outline, Row};
 use crate::text::english::Cues;
 use crate::{Index, Query, Role, Source};
 
@@ -111,34 +110,38 @@ fn match_keyword(
 /// The items that pass the query's filters, matched so far only by speaker and time.
 fn admit(index: &Index, query: &Query, question: &Question) -> Vec<Option<Match>> {
     let mut items = vec![None; index.entries.capacity()];
-    let excluded: FxHashSet<_> = query.exclude.iter().collect();
+    let is_open = query.filter.is_open() && query.as_of.is_none();
     // Today's offset is at most an hour off, and far cheaper than a look-up for every item.
     let offset = query.now.with_timezone(&query.zone).offset().fix();
-    for (slot, entry) in &index.entries {
-        let item = &entry.item;
-        if query.filter.admits(item)
-            && query.moment().includes(item)
-            && !excluded.contains(&item.id)
-        {
+    // Items come in runs of one day.
+    let mut last = None;
+    let mut nearness = |day| match last {
+        Some((same, nearness)) if same == day => nearness,
+        _ => last.insert((day, question.nearness(day))).1,
+    };
+    for (slot, outline) in &index.outlines {
+        let item = (!(is_open && outline.is_plain)).then(|| index.item(slot));
+        if item.is_none_or(|item| query.filter.admits(item) && query.moment().includes(item)) {
             let mut time = 0.0;
             if !question.periods.is_empty() {
-                let happened = item.memory().and_then(|memory| memory.occurred_on);
-                let day = happened.unwrap_or_else(|| item.time.with_timezone(&offset).date_naive());
-                time = question.nearness(day);
+                let happened = item.and_then(|item| item.memory()?.occurred_on);
+                let said = || outline.time.with_timezone(&offset).date_naive();
+                time = nearness(happened.unwrap_or_else(said));
             }
             items[slot] =
-                Some(Match { speaker: speaker(entry, question), time, ..Match::default() });
+                Some(Match { speaker: speaker(outline, question), time, ..Match::default() });
         }
     }
+    query.exclude.iter().filter_map(|&id| index.slot(id)).for_each(|slot| items[slot] = None);
     items
 }
 
 /// A name points to its speaker. Less surely, "I" points to the user and "you" to the assistant.
 /// Memories and documents have no speaker, which must not count against them.
-fn speaker(entry: &Entry, question: &Question) -> f32 {
+fn speaker(outline: &Outline, question: &Question) -> f32 {
     let has = |cue| question.cues.has(cue);
-    let is_meant = match entry.item.turn().map(|turn| turn.role) {
-        Some(_) if question.speakers != 0 => return f32::from(question.names(entry.speaker)),
+    let is_meant = match outline.role {
+        Some(_) if question.speakers != 0 => return question.is_about(outline.speaker),
         None if question.speakers != 0 => true,
         Some(Role::User) => has(Cues::I) || has(Cues::WE),
         Some(_) => has(Cues::YOU) || has(Cues::WE),

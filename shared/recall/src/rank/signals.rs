@@ -111,7 +111,7 @@ impl<'a> Judge<'a> {
         }
         self.time_signals(place, row, &mut values);
         self.text_signals(place, row, &mut values);
-        match place.scan.index.session(place.item()) {
+        match place.scan.index.session(place.slot) {
             Some((turns, at)) => self.conversation_signals(place, own, turns, at, &mut values),
             None => self.standalone_signals(place, own, &mut values),
         }

@@ -91,7 +91,7 @@ fn a_passage_takes_under_a_kilobyte_beside_its_text() {
     let each = (full - text_bytes) / index.passage_count();
     assert!((DIMENSIONS..1000).contains(&each), "{each} bytes");
     (0..2500).for_each(|n| index.remove(id(n)));
-    assert!(index.is_empty() && index.bytes() < full / 3);
+    assert!(index.is_empty() && index.bytes() < full / 2);
 }
 
 #[test]

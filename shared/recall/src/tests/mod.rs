@@ -33,19 +33,7 @@ fn id(number: u32) -> Uuid {
 }
 
 fn item(number: u32, text: &str, kind: Kind) -> Item {
-    Item {
-        id: id(number),
-        seq: number.into(),
-        text: text.into(),
-        time: days_ago(30),
-        external_id: None,
-        agent: None,
-        private: false,
-        tags: Vec::new(),
-        metadata: Default::default(),
-        kind,
-        passages: Vec::new(),
-    }
+    Item { seq: number.into(), ..Item::new(id(number), text.into(), days_ago(30), kind) }
 }
 
 fn turn(number: u32, session: &str, role: Role, text: &str) -> Item {
@@ -119,9 +107,7 @@ impl Item {
 }
 
 fn index(items: impl IntoIterator<Item = Item>) -> Index {
-    let mut index = Index::default();
-    items.into_iter().for_each(|item| index.upsert(item));
-    index
+    Index::build(items, 0)
 }
 
 fn query(text: &str) -> Query {

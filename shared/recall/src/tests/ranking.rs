@@ -100,6 +100,8 @@ fn a_named_speaker_counts() {
     let index = index(turns.map(|turn| turn.at(0.5)));
     assert_eq!(top(&index, "What did Ana take up?")[0], 1);
     assert_eq!(top(&index, "What did Bo take up?")[0], 2);
+    assert_eq!(top(&index, "What did Ana tell Bo that she took up?")[0], 1);
+    assert_eq!(top(&index, "What did Bo tell Ana that he took up?")[0], 2);
 }
 
 #[test]
@@ -199,7 +201,12 @@ fn statistics_stand_in_for_the_rest_of_a_collection() {
         let frequencies = [("oak".into(), oak), ("elm".into(), elm)].into();
         let candidates = index([chunk(1, "oak").at(0.4), chunk(2, "elm").at(0.4)]);
         top(
-            &candidates.with_statistics(Statistics { passages: 9000, length: 18_000, frequencies }),
+            &candidates.with_statistics(Statistics {
+                passages: 9000,
+                length: 18_000,
+                frequencies,
+                ..Default::default()
+            }),
             "oak elm",
         )[0]
     };

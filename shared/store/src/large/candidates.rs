@@ -13,7 +13,7 @@ use sqlx::types::Json;
 use sqlx::{AssertSqlSafe, Postgres};
 use uuid::Uuid;
 
-use super::{INDEXED_DIMENSIONS, Search, tag};
+use super::{INDEXED_DIMENSIONS, SPEAKER, Search, tag};
 use crate::Result;
 
 /// A long query is searched by its rarest lexemes.
@@ -23,6 +23,8 @@ const POSTINGS_READ: usize = 2000;
 const MOST_PAIRED: usize = 6;
 /// The most passages of a period that are compared with the query.
 const PASSAGES_OF_A_PERIOD: usize = 1000;
+/// Speakers who said more than this are left to HNSW, which meets them often enough.
+const PASSAGES_OF_SPEAKERS: usize = 2500;
 
 /// What the ranker would admit of `items i`, so that nothing else takes a candidate's place.
 const ADMITTED: &str = "i.project_id = $1 AND i.user_id = $2 AND i.hidden IS NULL
@@ -41,7 +43,8 @@ impl Search {
     /// How rare the lexemes of `text` are in the whole collection.
     pub async fn statistics(&mut self, text: &str) -> Result<Statistics> {
         let tag = tag(&self.0.owner);
-        let tagged: BTreeSet<_> = lexemes(text).iter().map(|word| format!("{tag}{word}")).collect();
+        let forms = |word| [format!("{tag}{word}"), format!("{tag}{SPEAKER}{word}")];
+        let tagged: BTreeSet<_> = lexemes(text).into_iter().flat_map(forms).collect();
         let counts = self.0.query_as::<(String, i32, i64)>(
             "SELECT lexeme, passages, length FROM large_lexemes
              WHERE project_id = $1 AND user_id = $2 AND lexeme = ANY($3 || ''::text)",
@@ -49,15 +52,17 @@ impl Search {
         let counts = counts.bind(Vec::from_iter(tagged)).fetch_all(&mut *self.0.tx).await?;
         let mut whole = Statistics::default();
         for (lexeme, passages, length) in counts {
-            match lexeme.strip_prefix(&tag) {
-                Some(word) => drop(whole.frequencies.insert(word.into(), passages as usize)),
-                None => (whole.passages, whole.length) = (passages as usize, length as usize),
+            let passages = passages as usize;
+            match lexeme.strip_prefix(&tag).map(|word| (word, word.strip_prefix(SPEAKER))) {
+                Some((_, Some(name))) => drop(whole.speakers.insert(name.into(), passages)),
+                Some((word, None)) => drop(whole.frequencies.insert(word.into(), passages)),
+                None => (whole.passages, whole.length) = (passages, length as usize),
             }
         }
         Ok(whole)
     }
 
-    /// The items of the best `limit` passages by BM25.
+    /// The items of the best `limit` passages by BM25. Those of a named speaker count double.
     pub async fn by_keyword(
         &mut self,
         query: &Query,
@@ -65,21 +70,23 @@ impl Search {
         limit: usize,
     ) -> Result<Vec<Uuid>> {
         let mut words: Vec<_> = whole.frequencies.iter().map(|(word, &n)| (n, word)).collect();
+        if words.iter().any(|(_, word)| !whole.speakers.contains_key(*word)) {
+            words.retain(|(_, word)| !whole.speakers.contains_key(*word));
+        }
         words.sort();
         words.truncate(MOST_LEXEMES);
-        let tag = tag(&self.0.owner);
-        let quoted =
-            |word: &str| format!("'{tag}{}'", word.replace('\\', r"\\").replace('\'', "''"));
-        let terms: Vec<_> = words.iter().map(|(_, word)| quoted(word)).collect();
+        let terms: Vec<_> = words.iter().map(|(_, word)| self.term(word)).collect();
+        let speakers = self.any_speaker(whole);
         let rarity = |passages| (whole.passages as f32 / passages as f32).ln_1p();
         let weights: Vec<_> = words.iter().map(|&(passages, _)| rarity(passages)).collect();
         let score = (1..=terms.len())
-            .map(|at| format!("(lexemes @@ ($17::tsquery[])[{at}])::int * $19[{at}]"));
+            .map(|at| format!("(lexemes @@ (SELECT ($17::tsquery[])[{at}]))::int * $19[{at}]"));
         let sql = format!(
             "SELECT item_id FROM (
                  SELECT item_id FROM searchable_keywords
-                 WHERE user_id IS NOT DISTINCT FROM $2 AND lexemes @@ $16::tsquery
-                 ORDER BY ({}) / (6 + length / $18) DESC, said_at DESC OFFSET 0) best
+                 WHERE user_id IS NOT DISTINCT FROM $2 AND lexemes @@ (SELECT $16::tsquery)
+                 ORDER BY ({}) * (1 + coalesce(lexemes @@ (SELECT $20::tsquery), false)::int)
+                     / (6 + length / $18) DESC, said_at DESC OFFSET 0) best
              WHERE (SELECT true FROM items i WHERE i.id = item_id AND {ADMITTED}) LIMIT $3",
             Vec::from_iter(score).join(" + ")
         );
@@ -93,7 +100,10 @@ impl Search {
         let common = &common[..common.len().min(MOST_PAIRED)];
         let pairs =
             (1..common.len()).map(|at| format!("{} & ({})", common[at], common[..at].join("|")));
-        let mut attempts = vec![Vec::from_iter(rare.iter().cloned().chain(pairs)), terms.clone()];
+        let said = speakers.iter().filter(|_| !common.is_empty());
+        let said = said.map(|speakers| format!("({speakers}) & ({})", common.join("|")));
+        let likely = rare.iter().cloned().chain(pairs).chain(said);
+        let mut attempts = vec![Vec::from_iter(likely), terms.clone()];
         attempts.dedup();
         attempts.retain(|any| !any.is_empty());
 
@@ -101,7 +111,12 @@ impl Search {
         for any in attempts {
             let search = self.admitting(sql.clone(), query, limit).bind(any.join("|")).bind(&terms);
             let mean_length = whole.length.max(1) as f32 / whole.passages.max(1) as f32;
-            found = search.bind(mean_length).bind(&weights).fetch_all(&mut *self.0.tx).await?;
+            found = search
+                .bind(mean_length)
+                .bind(&weights)
+                .bind(&speakers)
+                .fetch_all(&mut *self.0.tx)
+                .await?;
             if found.len() >= query.limit {
                 break;
             }
@@ -125,19 +140,18 @@ impl Search {
              ORDER BY embedding::halfvec({}) <#> $16 LIMIT $3",
             indexed.len()
         );
-        self.set("SET LOCAL enable_sort = off; SET LOCAL hnsw.ef_search = 120; SET LOCAL hnsw.iterative_scan = relaxed_order").await?;
         let search =
             self.admitting(approximate, query, limit).bind(HalfVector::from_f32_slice(indexed));
         let found = search.fetch_all(&mut *self.0.tx).await?;
-        self.set("SET LOCAL enable_sort = on").await?;
         if found.len() == limit {
             return Ok(found);
         }
 
         let exact = format!(
-            "SELECT item_id FROM vectors v JOIN items i ON i.id = item_id
-             WHERE v.project_id = $1 AND v.user_id = $2 AND model_id = {model} AND {ADMITTED}
-             ORDER BY embedding <#> $16 LIMIT $3"
+            "SELECT item_id FROM (
+                 SELECT item_id FROM vectors WHERE project_id = $1 AND user_id = $2 AND model_id = {model}
+                 ORDER BY embedding <#> $16 OFFSET 0) best
+             WHERE (SELECT true FROM items i WHERE i.id = item_id AND {ADMITTED}) LIMIT $3"
         );
         let search = self.admitting(exact, query, limit).bind(HalfVector::from_f32_slice(vector));
         Ok(search.fetch_all(&mut *self.0.tx).await?)
@@ -147,24 +161,80 @@ impl Search {
     pub async fn by_time(
         &mut self,
         query: &Query,
-        (model, vector): (i16, &[f32]),
+        vector: (i16, &[f32]),
         period: Range<DateTime<Utc>>,
         limit: usize,
     ) -> Result<Vec<Uuid>> {
+        let passages = format!(
+            "large_keywords WHERE project_id = $1 AND user_id = $2 AND said_at >= $17 AND said_at < $18
+             ORDER BY said_at LIMIT {PASSAGES_OF_A_PERIOD}"
+        );
+        let search = self.nearest_of(&passages, query, vector, limit);
+        Ok(search.bind(period.start).bind(period.end).fetch_all(&mut *self.0.tx).await?)
+    }
+
+    /// As [`Self::by_meaning`], among what was said by those whom the query names.
+    pub async fn by_speaker(
+        &mut self,
+        query: &Query,
+        vector: (i16, &[f32]),
+        whole: &Statistics,
+        limit: usize,
+    ) -> Result<Vec<Uuid>> {
+        let are_rare = whole.speakers.values().sum::<usize>() <= PASSAGES_OF_SPEAKERS;
+        let Some(speakers) = self.any_speaker(whole).filter(|_| are_rare) else {
+            return Ok(Vec::new());
+        };
+        let passages = "searchable_keywords
+            WHERE user_id IS NOT DISTINCT FROM $2 AND lexemes @@ (SELECT $17::tsquery) OFFSET 0";
+        let search = self.nearest_of(passages, query, vector, limit).bind(speakers);
+        Ok(search.fetch_all(&mut *self.0.tx).await?)
+    }
+
+    /// As [`Self::by_meaning`], among some items.
+    pub async fn among(
+        &mut self,
+        query: &Query,
+        vector: (i16, &[f32]),
+        items: &[Uuid],
+        limit: usize,
+    ) -> Result<Vec<Uuid>> {
+        let passages = "unnest($17::uuid[]) given, LATERAL (
+            SELECT item_id, start_byte FROM large_keywords
+            WHERE project_id = $1 AND user_id = $2 AND item_id = given OFFSET 0) passages";
+        let search = self.nearest_of(passages, query, vector, limit).bind(items);
+        Ok(search.fetch_all(&mut *self.0.tx).await?)
+    }
+
+    /// Compares each of some `passages` with the vector, which it binds as `$16`.
+    fn nearest_of<'q>(
+        &self,
+        passages: &str,
+        query: &'q Query,
+        (model, vector): (i16, &[f32]),
+        limit: usize,
+    ) -> QueryScalar<'q, Postgres, Uuid, PgArguments> {
         let sql = format!(
             "SELECT item_id FROM (
-                 SELECT item_id FROM (
-                     SELECT item_id, start_byte FROM large_keywords
-                     WHERE project_id = $1 AND user_id = $2 AND said_at >= $17 AND said_at < $18
-                     ORDER BY said_at LIMIT {PASSAGES_OF_A_PERIOD}) k
+                 SELECT item_id FROM (SELECT item_id, start_byte FROM {passages}) k
                  ORDER BY (
                      SELECT embedding <#> $16 FROM vectors v WHERE project_id = $1 AND user_id = $2
                          AND (v.item_id, model_id, v.start_byte) = (k.item_id, {model}, k.start_byte))
                  OFFSET 0) best
              WHERE (SELECT true FROM items i WHERE i.id = item_id AND {ADMITTED}) LIMIT $3"
         );
-        let search = self.admitting(sql, query, limit).bind(HalfVector::from_f32_slice(vector));
-        Ok(search.bind(period.start).bind(period.end).fetch_all(&mut *self.0.tx).await?)
+        self.admitting(sql, query, limit).bind(HalfVector::from_f32_slice(vector))
+    }
+
+    /// A lexeme of the collection, as a `tsquery` has it.
+    fn term(&self, lexeme: &str) -> String {
+        format!("'{}{}'", tag(&self.0.owner), lexeme.replace('\\', r"\\").replace('\'', "''"))
+    }
+
+    /// The `tsquery` of what the named speakers said.
+    fn any_speaker(&self, whole: &Statistics) -> Option<String> {
+        let terms = whole.speakers.keys().map(|name| self.term(&format!("{SPEAKER}{name}")));
+        terms.reduce(|all, term| format!("{all}|{term}"))
     }
 
     /// Binds the limit as `$3`, and `$4` to `$15` for [`ADMITTED`]. `sql` holds no text of a user's.

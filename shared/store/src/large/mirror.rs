@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use sqlx::types::Json;
 use uuid::Uuid;
 
-use super::{INDEXED_DIMENSIONS, tag};
+use super::{INDEXED_DIMENSIONS, SPEAKER, tag};
 use crate::{Result, Write};
 
 const ITEMS_A_STATEMENT: usize = 500;
@@ -36,8 +36,8 @@ impl Write {
             let rows = tokio::task::spawn_blocking(rows).await.expect("analysis does not panic");
             let insert = self.query(
                 "INSERT INTO large_keywords
-                 SELECT $1, $2, id, start, cardinality(lexemes), said_at, array_to_tsvector(lexemes)
-                 FROM jsonb_to_recordset($3) k (id uuid, start int, said_at timestamptz, lexemes text[])",
+                 SELECT $1, $2, id, start, length, said_at, array_to_tsvector(lexemes)
+                 FROM jsonb_to_recordset($3) k (id uuid, start int, length int, said_at timestamptz, lexemes text[])",
             );
             self.run(insert.bind(Json(rows))).await?;
         }
@@ -60,12 +60,16 @@ impl Write {
     }
 }
 
-/// The lexemes of each passage as the in-memory index has them: with its heading, but no speaker.
+/// The lexemes of each passage as the in-memory index has them, and the ends of its speaker's name.
 fn keywords(item: &Item, tag: &str) -> Vec<Value> {
-    let row = |(range, headed): (std::ops::Range<usize>, String)| {
-        let text = if item.turn().is_some() { &item.text[range.clone()] } else { &headed };
-        let tagged: Vec<_> = lexemes(text).iter().map(|lexeme| format!("{tag}{lexeme}")).collect();
-        json!({"id": item.id, "start": range.start, "said_at": item.time, "lexemes": tagged})
+    let name = lexemes(item.speaker().unwrap_or_default());
+    let name =
+        name.first().into_iter().chain(name.last()).map(|end| format!("{tag}{SPEAKER}{end}"));
+    let row = |(range, text): (std::ops::Range<usize>, String)| {
+        let words = lexemes(&text);
+        let tagged = words.iter().map(|lexeme| format!("{tag}{lexeme}")).chain(name.clone());
+        json!({"id": item.id, "start": range.start, "length": words.len(), "said_at": item.time,
+            "lexemes": Vec::from_iter(tagged)})
     };
     passages(item).into_iter().map(row).collect()
 }

@@ -14,25 +14,21 @@ use crate::{Owner, Read, Result, Store};
 
 /// The most that an HNSW index takes. The ranker still sees all of a longer vector.
 const INDEXED_DIMENSIONS: usize = 4000;
+/// Marks the lexemes of a speaker's name. No word's lexeme starts so.
+const SPEAKER: char = '@';
+
+/// Planning would take a third of a search. One plan serves every collection if it keeps to the
+/// indexes and their order: any other, made for the average user, can read all of a large one.
+const SETTINGS: &str = "SET LOCAL plan_cache_mode = force_generic_plan; \
+    SET LOCAL enable_seqscan = off; SET LOCAL enable_sort = off; \
+    SET LOCAL hnsw.ef_search = 100; SET LOCAL hnsw.iterative_scan = relaxed_order";
 
 /// One consistent view of a large collection, to search it.
 pub struct Search(pub Read);
 
 impl Store {
     pub async fn search(&self, owner: &Owner) -> Result<Search> {
-        let mut search = Search(self.read(owner).await?);
-        // A plan made for the average user can read all of a large one.
-        search
-            .set("SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL enable_seqscan = off")
-            .await?;
-        Ok(search)
-    }
-}
-
-impl Search {
-    async fn set(&mut self, statements: &'static str) -> Result<()> {
-        sqlx::Executor::execute(&mut *self.0.tx, statements).await?;
-        Ok(())
+        Ok(Search(self.read_with(owner, SETTINGS).await?))
     }
 }
 

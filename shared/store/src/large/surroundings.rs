@@ -5,6 +5,7 @@ use uuid::Uuid;
 
 use super::Search;
 use crate::Result;
+use crate::embedded::select_embedded;
 use crate::items::{select_items, unwrap_rows};
 
 impl Search {
@@ -19,37 +20,51 @@ impl Search {
         Ok(ids.bind(newest as i64).fetch_all(&mut *self.0.tx).await?)
     }
 
-    /// The turns that lie within `reach` of these in their sessions.
-    pub async fn neighbours(&mut self, turns: &[Uuid], reach: usize) -> Result<Vec<Uuid>> {
+    /// The turns that lie just `before` and `after` these in their sessions.
+    pub async fn neighbours(
+        &mut self,
+        turns: &[Uuid],
+        (before, after): (usize, usize),
+    ) -> Result<Vec<Uuid>> {
         let ids = self.0.scalar(
-            "SELECT near.id FROM items t, LATERAL (
+            "SELECT near.id FROM unnest($3::uuid[]) turn, LATERAL (
+                 SELECT session_id, seq FROM items WHERE project_id = $1 AND user_id = $2 AND id = turn OFFSET 0
+             ) t, LATERAL (
                  (SELECT id FROM items WHERE project_id = $1 AND user_id = $2 AND kind = 'turn' AND hidden IS NULL
                       AND session_id = t.session_id AND seq < t.seq ORDER BY seq DESC LIMIT $4)
                  UNION ALL
                  (SELECT id FROM items WHERE project_id = $1 AND user_id = $2 AND kind = 'turn' AND hidden IS NULL
-                      AND session_id = t.session_id AND seq > t.seq ORDER BY seq LIMIT $4)) near
-             WHERE t.project_id = $1 AND t.user_id = $2 AND t.id = ANY($3)",
+                      AND session_id = t.session_id AND seq > t.seq ORDER BY seq LIMIT $5)) near",
         );
-        Ok(ids.bind(turns).bind(reach as i64).fetch_all(&mut *self.0.tx).await?)
+        Ok(ids
+            .bind(turns)
+            .bind(before as i64)
+            .bind(after as i64)
+            .fetch_all(&mut *self.0.tx)
+            .await?)
     }
 
-    /// The items with their vectors, and all that tells whether they are outdated: the memories
+    /// Gives the items with their vectors, and all that tells whether they are outdated: the memories
     /// that cite them, and those memories' successors.
-    pub async fn load(&mut self, ids: &[Uuid], model: i16) -> Result<Vec<Item>> {
-        let citing = self.0.scalar(
+    pub async fn load(
+        &mut self,
+        ids: &[Uuid],
+        model: i16,
+        mut each: impl FnMut(Item),
+    ) -> Result<()> {
+        let items = self.0.query(concat!(
             "WITH RECURSIVE related (id) AS (
-                 SELECT item_id FROM provenance
-                 WHERE project_id = $1 AND user_id = $2 AND source_id = ANY($3) AND relation <> 'input'
+                 SELECT item_id FROM unnest($4::uuid[]) source, LATERAL (
+                     SELECT item_id FROM provenance WHERE project_id = $1 AND user_id = $2
+                         AND source_id = source AND relation <> 'input' OFFSET 0) citing
                  UNION
                  SELECT (SELECT superseded_by FROM items i
                          WHERE project_id = $1 AND user_id = $2 AND i.id = related.id) FROM related)
-             SELECT id FROM related WHERE id IS NOT NULL",
-        );
-        let mut all: Vec<Uuid> = citing.bind(ids).fetch_all(&mut *self.0.tx).await?;
-        all.extend(ids);
-        let mut items = self.0.items(&all).await?;
-        self.0.attach_vectors(&mut items, model, false).await?;
-        Ok(items)
+             SELECT item.* FROM (SELECT unnest($4) UNION SELECT id FROM related) wanted (id), LATERAL (",
+            select_embedded!("AND i.id = wanted.id AND i.hidden IS NULL OFFSET 0"),
+            ") item"
+        ));
+        self.0.each_embedded(items.bind(model).bind(ids), |embedded| each(embedded.item)).await
     }
 
     /// The current memories that `agent` may see: standing, then important, then new ones first.

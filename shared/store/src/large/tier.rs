@@ -7,10 +7,15 @@ use crate::{Read, Result, Write};
 
 const ITEMS_A_STEP: i64 = 100;
 const DELETIONS_A_STEP: i64 = 2000;
+/// Unless a limit is set, a collection is large when its index might take more than this.
+const INDEX_BYTES: u32 = 200_000_000;
+/// What a long passage takes of an index beside its vector.
+const PASSAGE_BYTES: u32 = 1300;
 
 #[derive(sqlx::FromRow)]
 struct Size {
     passages: i32,
+    dimensions: Option<i32>,
     tier: String,
     mirrored_to: Option<Uuid>,
     /// A job is seeing to it.
@@ -19,7 +24,9 @@ struct Size {
 
 impl Size {
     /// A collection goes back only well below the limit, so that one at the limit stays put.
-    fn wanted(&self, limit: u32) -> &'static str {
+    fn wanted(&self, limit: Option<u32>) -> &'static str {
+        let each = PASSAGE_BYTES + self.dimensions.unwrap_or(0).cast_unsigned();
+        let limit = limit.unwrap_or(INDEX_BYTES / each);
         let is_mirrored = matches!(&*self.tier, "growing" | "large");
         let limit = if is_mirrored { limit - limit / 5 } else { limit };
         if i64::from(self.passages) > i64::from(limit) { "large" } else { "small" }
@@ -28,7 +35,7 @@ impl Size {
 
 impl Read {
     /// Whether the collection is on the wrong path for its size, with no job to move it.
-    pub async fn needs_resizing(&mut self, limit: u32) -> Result<bool> {
+    pub async fn needs_resizing(&mut self, limit: Option<u32>) -> Result<bool> {
         let size = self.size().await?;
         Ok(size.is_some_and(|size| size.tier != size.wanted(limit) && !size.resizing))
     }
@@ -37,7 +44,10 @@ impl Read {
         let size = self.query_as(
             "SELECT passages, tier, mirrored_to, tier IN ('growing', 'shrinking') AND EXISTS (
                  SELECT FROM jobs WHERE project_id = $1 AND user_id = $2 AND kind = 'resize'
-                     AND state IN ('queued', 'running')) AS resizing
+                     AND state IN ('queued', 'running')) AS resizing,
+                 (SELECT vector_dims(embedding) FROM vectors
+                  WHERE project_id = $1 AND user_id = $2 AND model_id = users.model_id
+                  ORDER BY item_id LIMIT 1) AS dimensions
              FROM users WHERE project_id = $1 AND user_id = $2",
         );
         Ok(size.fetch_optional(&mut *self.tx).await?)
@@ -46,7 +56,7 @@ impl Read {
 
 impl Write {
     /// Takes the first step, and queues a job for the rest.
-    pub async fn start_resizing(&mut self, limit: u32) -> Result<()> {
+    pub async fn start_resizing(&mut self, limit: Option<u32>) -> Result<()> {
         if self.needs_resizing(limit).await? && self.resize_step(limit).await? {
             self.enqueue(NewJob::new(Task::Resize)).await?;
         }
@@ -54,7 +64,7 @@ impl Write {
     }
 
     /// Gives whether more steps are needed.
-    pub async fn resize_step(&mut self, limit: u32) -> Result<bool> {
+    pub async fn resize_step(&mut self, limit: Option<u32>) -> Result<bool> {
         let Some(size) = self.size().await? else { return Ok(false) };
         let wanted = size.wanted(limit);
         let (tier, mirrored_to) = match wanted {
@@ -95,5 +105,22 @@ impl Write {
             deleted += self.run(self.query(delete).bind(DELETIONS_A_STEP)).await?;
         }
         Ok(deleted)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn longer_vectors_make_a_collection_large_sooner() {
+        let wanted = |passages, dimensions, limit| {
+            let (dimensions, tier) = (Some(dimensions), "small".into());
+            Size { passages, dimensions, tier, mirrored_to: None, resizing: false }.wanted(limit)
+        };
+        assert_eq!(wanted(118_000, 384, None), "small");
+        assert_eq!(wanted(119_000, 384, None), "large");
+        assert_eq!(wanted(46_000, 3072, None), "large");
+        assert_eq!(wanted(46_000, 3072, Some(50_000)), "small");
     }
 }
