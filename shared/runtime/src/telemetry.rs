@@ -22,7 +22,8 @@ use tracing_subscriber::{EnvFilter, registry};
 
 use crate::metrics;
 
-const DEFAULT_FILTER: &str = "info,sqlx=error,rattler=error,resolvo=warn,tokio_cron_scheduler=warn";
+const DEFAULT_FILTER: &str =
+    "info,sqlx=error,rmcp=error,rattler=error,resolvo=warn,tokio_cron_scheduler=warn";
 const TRACEPARENT: &str = "traceparent";
 
 /// Sends the remaining spans and metrics when dropped.

@@ -57,6 +57,8 @@ impl Workshop {
                 }
                 met.into_iter().for_each(|fate| count(job, fate.into(), 1));
             }
+            // Publishes the report so far.
+            self.store.write(&job.owner).await?.commit_step(job, &[], Default::default()).await?;
             page = self.store.vitals(project, page.last(), MEMORIES_A_PAGE).await?;
         }
         Ok(())
