@@ -38,6 +38,7 @@ mod providers;
 mod quality;
 mod recall;
 mod reembedding;
+mod stored;
 mod telemetry;
 mod tls;
 mod walks;

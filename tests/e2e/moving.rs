@@ -18,7 +18,7 @@ async fn import(stack: &Stack, api: &Api, file: &str, more: &[&str]) -> Result<S
 }
 
 /// Gives Ada something of every kind, in every state.
-async fn furnish(stack: &Stack) {
+pub async fn furnish(stack: &Stack) {
     stack.post("UpdateProject", json!({"settings": {"categories": ["other", "pets"]}})).await;
     stack.post("Remember", json!({"projectWide": true, "text": "Refunds take five days"})).await;
     let mut moved = fact("Lives in Liège", 1, "à Liège");
