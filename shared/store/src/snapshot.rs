@@ -2,7 +2,7 @@
 
 use chrono_tz::Tz;
 use keepsake_recall::Item;
-use sqlx::{Executor, FromRow, PgConnection};
+use sqlx::{AssertSqlSafe, Executor, FromRow, PgConnection};
 use uuid::Uuid;
 
 use crate::embedded::{Embedded, select_embedded};
@@ -60,10 +60,15 @@ pub struct Changes {
 }
 
 async fn heads(connection: &mut PgConnection, owner: &Owner) -> sqlx::Result<Heads> {
-    let rows = sqlx::query_as("SELECT * FROM heads($1, $2)").bind(owner.project).bind(&owner.user);
-    let rows: Vec<HeadRow> = rows.fetch_all(connection).await?;
+    // A statement with parameters may take two exchanges, and outside a transaction a pooler can
+    // give each to another server. In hex, the id is safe in the statement's text.
+    let (project, user) = (owner.project, hex::encode(&owner.user));
+    let sql =
+        format!("SELECT * FROM heads('{project}', convert_from(decode('{user}', 'hex'), 'UTF8'))");
+    let rows = connection.fetch_all(AssertSqlSafe(sql)).await?;
     let mut heads = Heads::default();
-    for row in rows {
+    for row in &rows {
+        let row = HeadRow::from_row(row)?;
         if row.user_id == owner.user {
             heads.user = Some(row.head);
             heads.time_zone = row.time_zone.and_then(|zone| zone.parse().ok());
