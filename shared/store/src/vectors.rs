@@ -15,7 +15,8 @@ impl Read {
     pub async fn unembedded(&mut self, ids: &[Uuid], model: i16) -> Result<Vec<Item>> {
         let items = self.query_as(select_items!(
             "AND i.id = ANY($3) AND NOT EXISTS (
-                 SELECT FROM vectors WHERE project_id = $1 AND user_id = $2 AND item_id = i.id AND model_id = $4)"
+                 SELECT FROM vectors WHERE project_id = $1 AND user_id = $2 AND item_id = i.id AND model_id = $4
+                 OFFSET 0)"
         ));
         Ok(unwrap_rows(items.bind(ids).bind(model).fetch_all(&mut *self.tx).await?))
     }

@@ -1,4 +1,7 @@
 //! What imported rows must keep to among themselves, for later calls to work.
+//!
+//! Each row's relatives are looked up by a subquery. On a store that has no statistics yet, a join
+//! would read all of the user's items for each row.
 
 use std::collections::HashMap;
 
@@ -22,14 +25,13 @@ impl Write {
                      r (at int, id uuid, kind text, superseded_by uuid, conflicts_with uuid)
                  WHERE id = ANY($4))
              SELECT at, 'names something other than a memory as its successor or rival' AS complaint FROM given g
-             WHERE EXISTS (
-                 SELECT FROM items WHERE project_id = $1 AND user_id = $2 AND kind <> 'memory'
-                     AND id = ANY(ARRAY[g.superseded_by, g.conflicts_with]))
+             WHERE (SELECT kind <> 'memory' FROM items WHERE project_id = $1 AND user_id = $2 AND id = g.superseded_by)
+                 OR (SELECT kind <> 'memory' FROM items WHERE project_id = $1 AND user_id = $2 AND id = g.conflicts_with)
              UNION ALL
              SELECT at, 'is not a memory, but an earlier record names it as its successor or rival' FROM given g
              WHERE kind <> 'memory' AND (
-                 EXISTS (SELECT FROM items WHERE project_id = $1 AND user_id = $2 AND superseded_by = g.id)
-                 OR EXISTS (SELECT FROM items WHERE project_id = $1 AND user_id = $2 AND conflicts_with = g.id))
+                 (SELECT true FROM items WHERE project_id = $1 AND user_id = $2 AND superseded_by = g.id LIMIT 1)
+                 OR (SELECT true FROM items WHERE project_id = $1 AND user_id = $2 AND conflicts_with = g.id LIMIT 1))
              ORDER BY at LIMIT 1",
         );
         if let Some(misfit) = misfit.bind(items).bind(new).fetch_optional(&mut *self.tx).await? {
@@ -37,12 +39,14 @@ impl Write {
         }
 
         let successors = self.query_as(
-            "WITH RECURSIVE chain AS (
-                 SELECT id, superseded_by FROM items WHERE project_id = $1 AND user_id = $2 AND id = ANY($3)
+            "WITH RECURSIVE chain (id, superseded_by) AS (
+                 SELECT NULL::uuid, unnest($3::uuid[])
                  UNION
-                 SELECT i.id, i.superseded_by FROM chain c
-                 JOIN items i ON i.project_id = $1 AND i.user_id = $2 AND i.id = c.superseded_by)
-             SELECT * FROM chain WHERE superseded_by IS NOT NULL",
+                 SELECT c.superseded_by, (
+                     SELECT i.superseded_by FROM items i
+                     WHERE i.project_id = $1 AND i.user_id = $2 AND i.id = c.superseded_by)
+                 FROM chain c WHERE c.superseded_by IS NOT NULL)
+             SELECT * FROM chain WHERE num_nulls(id, superseded_by) = 0",
         );
         let successors = successors.bind(new).fetch_all(&mut *self.tx).await?;
         let Some(id) = leads_in_a_circle(successors.into_iter().collect(), new) else {
@@ -76,11 +80,13 @@ impl Write {
                      THEN 'has a range that is not whole characters of its turn, as that is stored'
                  END AS complaint
                  FROM jsonb_to_recordset($3) l (at int, item_id uuid, source_id uuid, relation text, ranges jsonb)
-                 LEFT JOIN items i ON i.project_id = $1 AND i.user_id = $2 AND i.id = l.item_id
-                 LEFT JOIN items s ON s.project_id = $1 AND s.user_id = $2 AND s.id = l.source_id
+                 LEFT JOIN LATERAL (
+                     SELECT id, kind FROM items WHERE project_id = $1 AND user_id = $2 AND id = l.item_id LIMIT 1) i ON true
+                 LEFT JOIN LATERAL (
+                     SELECT id, kind, text FROM items WHERE project_id = $1 AND user_id = $2 AND id = l.source_id LIMIT 1) s ON true
                  WHERE NOT EXISTS (
                      SELECT FROM provenance p WHERE project_id = $1 AND user_id = $2
-                         AND (p.item_id, p.source_id, p.relation) = (l.item_id, l.source_id, l.relation))
+                         AND (p.item_id, p.source_id, p.relation) = (l.item_id, l.source_id, l.relation) OFFSET 0)
              ) checked WHERE complaint IS NOT NULL ORDER BY at LIMIT 1",
         );
         Ok(misfit.bind(links).fetch_optional(&mut *self.tx).await?)
