@@ -56,7 +56,8 @@ class Reader:
     def start(self, *blocks):
         """For blocks that never end. The process leads a group of its own."""
         options = {"stdout": subprocess.PIPE, "text": True, "start_new_session": True}
-        return subprocess.Popen(self._command(blocks), **self._options(), **options)
+        command = ["timeout", "180", *self._command(blocks)]
+        return subprocess.Popen(command, **self._options(), **options)
 
     def _command(self, blocks, python=sys.executable):
         (language,) = {block.language for block in blocks}

@@ -74,8 +74,9 @@ def test_coding_agent(reader, api, load, agent):
 
 
 @takes("integrations.md", export="from mem0 import", load="import mem0.json")
-def test_move_from_mem0(reader, api, export, load):
+def test_move_from_mem0(reader, api, model, export, load):
     reader.variables |= {"MEM0_TELEMETRY": "False", "MEM0_DIR": str(reader.folder / "mem0")}
+    reader.variables["OPENAI_BASE_URL"] = model.url
     reader.run(replace(export, text=MEM0_APP), export, python=MEM0_PYTHON)
     printed = reader.run(load)
     assert "Added: 26." in printed and "Lives in Ghent" in printed
