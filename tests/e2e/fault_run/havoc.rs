@@ -6,7 +6,7 @@ use rand::prelude::*;
 
 use super::{Run, extract_faithfully};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, strum::VariantArray)]
 pub enum Havoc {
     KillGateway,
     FreezeGateway,
@@ -29,27 +29,6 @@ pub enum Havoc {
 }
 
 use Havoc::*;
-
-pub const ALL: [Havoc; 18] = [
-    KillGateway,
-    FreezeGateway,
-    KillWriter,
-    FreezeWriter,
-    StopPostgres,
-    CrashPostgres,
-    CutPostgres,
-    StallPostgres,
-    KillRedis,
-    FlushRedis,
-    CutRedis,
-    StallRedis,
-    ModelFails,
-    ModelStalls,
-    ModelRubbish,
-    EmbedderFails,
-    EmbedderStalls,
-    EmbedderRubbish,
-];
 
 /// A fault that is in force, and the replica that it hit.
 pub type Hit = (Havoc, usize);

@@ -17,11 +17,13 @@ use keepsake_tests::PATIENCE;
 use keepsake_tests::fake::ChatRequest;
 use keepsake_tests::prelude::*;
 use rand::prelude::*;
+use strum::VariantArray;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
 use caller::{Caller, World};
 use client::{ACTIONS, Client};
+use havoc::Havoc;
 use ledger::{Breach, FACT, Owner, Place, REPLY, named, sentence, word};
 
 const PROJECTS: usize = 4;
@@ -49,9 +51,9 @@ async fn nothing_is_lost_doubled_crossed_or_revived_under_faults() {
     let clients = Vec::from_iter(clients.map(|client| client.run(stop.clone())));
     let havoc = async {
         let (mut deck, mut faults) = (Vec::new(), 0);
-        while faults < havoc::ALL.len() || started.elapsed() < length {
+        while faults < Havoc::VARIANTS.len() || started.elapsed() < length {
             if deck.is_empty() {
-                deck = havoc::ALL.to_vec();
+                deck = Havoc::VARIANTS.to_vec();
                 deck.shuffle(&mut random);
             }
             sleep(longest_fault.mul_f64(random.random_range(0.2..0.6))).await;
