@@ -129,7 +129,9 @@ async fn context_lines_are_metered_and_an_outage_does_not_hold_up_search() {
     stack.model.extraction.answer_with(|request: &ChatRequest| {
         let shown: Value = request.message.parse().unwrap();
         let line = |p: &Value| json!({"passage": p["passage"], "line": "Of the\nAardvark café."});
-        json!({"contexts": Vec::from_iter(shown["passages"].as_array().unwrap().iter().map(line))})
+        let lines = Vec::from_iter(shown["passages"].as_array().unwrap().iter().map(line));
+        // As a server that ignores the schema may answer.
+        format!("```json\n{}\n```", json!({"contexts": lines}))
     });
     stack.model.extraction.fail(Fault::Status(503));
     let text = format!("{HANDBOOK}{}", "\n## More\n\nAnd so on.\n".repeat(12));

@@ -3,6 +3,7 @@
 mod ageing;
 mod changing;
 mod consolidation;
+mod doubts;
 mod eval;
 mod extracting;
 mod managing;
@@ -10,6 +11,7 @@ mod spending;
 mod withdrawing;
 
 use chrono::{TimeDelta, Utc};
+use keepsake_tests::fake::ChatRequest;
 use keepsake_tests::prelude::*;
 
 const USER: &str = "ada";
@@ -45,6 +47,27 @@ async fn find(api: &Api, text: &str) -> Value {
 /// A memory that quotes the first turn, and claims to replace `targets`.
 fn replacing(text: &str, quote: &str, targets: &[&str]) -> Value {
     with(fact(text, 1, quote), json!({"relation": "supersedes", "targets": targets}))
+}
+
+/// The answer of a model that gets the planted pairs right, and says yes to the others that it
+/// `agrees` with.
+fn judging(request: &ChatRequest, agrees: impl Fn(&Value) -> bool) -> Value {
+    let planted = concat!(
+        include_str!("../../services/memory-writer/src/extraction/second_opinion.jsonl"),
+        include_str!("../../services/memory-writer/src/maintenance/duplicates.jsonl"),
+    );
+    let planted: Vec<Value> = planted.lines().map(|line| line.parse().unwrap()).collect();
+    let is_yes = |pair: &Value| {
+        let is_it = |it: &&Value| ["a", "known", "said"].iter().all(|&key| it[key] == pair[key]);
+        planted.iter().find(is_it).map_or_else(|| agrees(pair), |it| it["yes"] == true)
+    };
+    saying_yes(request, is_yes)
+}
+
+fn saying_yes(request: &ChatRequest, mut is_yes: impl FnMut(&Value) -> bool) -> Value {
+    let shown: Value = request.message.parse().unwrap();
+    let pairs = shown["pairs"].as_array().unwrap().iter().filter(|pair| is_yes(pair));
+    json!({"yes": pairs.map(|pair| pair["pair"].clone()).collect::<Value>()})
 }
 
 /// Captures a request's turns, has the model answer, and gives the report of the job.

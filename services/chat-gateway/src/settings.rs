@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use clap::value_parser;
 use humantime::parse_duration;
+use keepsake_models::positive_duration;
 use keepsake_recall::Weights;
 
 #[derive(clap::Args, Clone)]
@@ -67,7 +68,7 @@ pub struct Settings {
     #[arg(long, env = "KEEPSAKE_PROJECT_WORKERS", default_value = "32")]
     pub project_workers: NonZeroUsize,
     /// How long a call may take, beside its waits for the model and for jobs
-    #[arg(long, env = "KEEPSAKE_CALL_TIMEOUT", default_value = "60s", value_parser = parse_duration)]
+    #[arg(long, env = "KEEPSAKE_CALL_TIMEOUT", default_value = "60s", value_parser = positive_duration)]
     pub call_timeout: Duration,
     /// Serves gRPC and HTTP over TLS with this certificate chain, in PEM
     #[arg(long, env = "KEEPSAKE_TLS_CERT", requires = "tls_key")]

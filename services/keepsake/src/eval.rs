@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use futures::{StreamExt, stream};
 use keepsake_models::{Prompt, Settings};
 use keepsake_runtime::embedders::Embedding;
-use memory_writer::eval::{CASES, Case};
+use memory_writer::eval::{CASES, Case, Checked, request_id};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -20,10 +20,10 @@ pub struct Args {
     /// Your own cases, as JSON Lines, in place of the built-in ones
     #[arg(long, value_name = "FILE")]
     cases: Option<PathBuf>,
-    /// Only write the exact requests to this file, without their labels
+    /// Only write the exact first requests to this file, without their labels
     #[arg(long, value_name = "FILE", conflicts_with_all = ["record", "replies"])]
     requests: Option<PathBuf>,
-    /// Add the model's replies to this file; cases that it already answers are not asked again
+    /// Add the model's replies to this file; requests that it already answers are not asked again
     #[arg(long, value_name = "FILE", conflicts_with = "replies")]
     record: Option<PathBuf>,
     /// Score recorded replies, and call no chat model
@@ -38,9 +38,6 @@ pub struct Args {
     /// Fail if a smaller percentage of the cases is right, or if a true memory is lost
     #[arg(long, value_name = "PERCENT", value_parser = clap::value_parser!(u8).range(..=100))]
     require: Option<u8>,
-    /// Score as a writer with this setting would
-    #[arg(long, env = "KEEPSAKE_TRUST_CHANGES", default_value_t = false, action = clap::ArgAction::Set)]
-    trust_changes: bool,
     #[command(flatten)]
     models: Settings,
 }
@@ -61,11 +58,17 @@ pub async fn run(args: Args) -> Result<()> {
         return write_requests(&cases, path);
     }
     let embedding = Embedding::standalone(&args.models).await?;
-    let replies = match &args.replies {
-        Some(path) => read_replies(path)?,
-        None => ask(&cases, &args).await?,
-    };
-    let (right, lost) = report(&cases, &replies, &embedding, args.trust_changes).await?;
+    let mut replies = args.replies.as_deref().map(read_replies).transpose()?.unwrap_or_default();
+    ask(cases.iter().map(Case::prompt), &mut replies, &args).await?;
+    let mut checked = Vec::new();
+    for case in &cases {
+        let reply = replies.get(&request_id(&case.prompt())).with_context(|| {
+            format!("no reply to {:?}; the case or the prompt may have changed since", case.name)
+        })?;
+        checked.push(case.check(reply, &embedding).await?);
+    }
+    ask(checked.iter().filter_map(Checked::second_prompt), &mut replies, &args).await?;
+    let (right, lost) = report(checked, &replies)?;
     if let Some(percent) = args.require {
         ensure!(lost == 0, "true memories were lost");
         ensure!(right * 100 >= cases.len() * usize::from(percent), "under {percent}% are right");
@@ -76,10 +79,11 @@ pub async fn run(args: Args) -> Result<()> {
 /// In the order of their ids, which gives away no case's category.
 fn write_requests(cases: &[Case], path: &Path) -> Result<()> {
     let line = |case: &Case| {
-        let Prompt { system, message, schema, .. } = case.prompt();
+        let prompt = case.prompt();
+        let Prompt { system, message, schema, .. } = &prompt;
         format!(
             "{}\n",
-            json!({"id": case.id(), "system": system, "message": message, "schema": schema})
+            json!({"id": request_id(&prompt), "system": system, "message": message, "schema": schema})
         )
     };
     let mut lines: Vec<_> = cases.iter().map(line).collect();
@@ -87,20 +91,29 @@ fn write_requests(cases: &[Case], path: &Path) -> Result<()> {
     fs::write(path, lines.concat()).with_context(|| format!("writing {}", path.display()))
 }
 
-async fn ask(cases: &[Case], args: &Args) -> Result<Replies> {
+/// Adds the model's replies, unless only recorded ones are scored.
+async fn ask(
+    prompts: impl Iterator<Item = Prompt>,
+    replies: &mut Replies,
+    args: &Args,
+) -> Result<()> {
+    if args.replies.is_some() {
+        return Ok(());
+    }
     let model = args.models.extraction_model()?.context(Settings::NO_CHAT_MODEL)?;
-    let (mut replies, mut record) = (Replies::new(), None);
+    let mut record = None;
     if let Some(path) = &args.record {
         let file = File::options().create(true).append(true).open(path);
         record = Some(file.with_context(|| format!("opening {}", path.display()))?);
-        replies = read_replies(path)?;
+        *replies = read_replies(path)?;
     }
-    let open: Vec<_> = cases.iter().filter(|case| !replies.contains_key(&case.id())).collect();
+    let open: Vec<_> =
+        prompts.filter(|prompt| !replies.contains_key(&request_id(prompt))).collect();
     let progress = indicatif::ProgressBar::new(open.len() as u64);
-    let ask = async |case: &Case| {
-        let reply =
-            model.complete(&Prompt { max_tokens: args.max_tokens, ..case.prompt() }).await?;
-        anyhow::Ok(Recorded { id: case.id(), reply: reply.text })
+    let ask = async |prompt: Prompt| {
+        let id = request_id(&prompt);
+        let reply = model.complete(&Prompt { max_tokens: args.max_tokens, ..prompt }).await?;
+        anyhow::Ok(Recorded { id, reply: reply.text })
     };
     let mut answers = stream::iter(open).map(ask).buffer_unordered(args.jobs.get());
     while let Some(recorded) = answers.next().await.transpose()? {
@@ -111,26 +124,25 @@ async fn ask(cases: &[Case], args: &Args) -> Result<Replies> {
         progress.inc(1);
     }
     progress.finish_and_clear();
-    Ok(replies)
+    Ok(())
 }
 
 /// Prints the wrong cases and the scores. Gives the number of right cases and of lost memories.
-async fn report(
-    cases: &[Case],
-    replies: &Replies,
-    embedding: &Embedding,
-    trust_changes: bool,
-) -> Result<(usize, usize)> {
+fn report(cases: Vec<Checked>, replies: &Replies) -> Result<(usize, usize)> {
     let mut categories = BTreeMap::<&str, (usize, usize)>::new();
-    let (mut lost, mut overruled) = (0, 0);
-    for case in cases {
-        let reply = replies.get(&case.id()).with_context(|| {
-            format!("no reply to {:?}; the case or the prompt may have changed since", case.name)
-        })?;
-        let verdict = case.score(reply, embedding, trust_changes).await?;
+    let (total, mut lost, mut overruled) = (cases.len(), 0, 0);
+    let (mut asked, mut answered, mut believed) = (0, 0, 0);
+    for checked in cases {
+        let (case, second) = (checked.case, checked.second_prompt());
+        let reply = second.as_ref().and_then(|prompt| replies.get(&request_id(prompt)));
+        let verdict = checked.score(reply.map(String::as_str))?;
         if !verdict.faults.is_empty() {
-            println!("wrong: {} ({}): {}", case.name, case.id(), verdict.faults.join("; "));
+            let id = request_id(&case.prompt());
+            println!("wrong: {} ({id}): {}", case.name, verdict.faults.join("; "));
         }
+        asked += u32::from(second.is_some());
+        answered += u32::from(reply.is_some());
+        believed += u32::from(verdict.is_believed);
         let (right, all) = categories.entry(&case.category).or_default();
         (*right, *all) = (*right + usize::from(verdict.faults.is_empty()), *all + 1);
         (lost, overruled) = (lost + verdict.lost, overruled + verdict.overruled);
@@ -140,8 +152,9 @@ async fn report(
         println!("{category:<20}{right:>3} of {all}");
     }
     let right: usize = categories.values().map(|(right, _)| right).sum();
-    let percent = 100.0 * right as f64 / cases.len() as f64;
-    println!("\nright: {right} of {} ({percent:.1}%)", cases.len());
+    let percent = 100.0 * right as f64 / total as f64;
+    println!("\nright: {right} of {total} ({percent:.1}%)");
+    println!("second opinions: {asked} needed, {answered} given, {believed} believed");
     println!("claims overruled: {overruled}\ntrue memories lost: {lost}");
     Ok((right, lost))
 }

@@ -7,9 +7,8 @@ use keepsake_store::jobs::Job;
 use keepsake_store::projects::Project;
 use serde::de::DeserializeOwned;
 
-use crate::Workshop;
-use crate::extraction::answer;
 use crate::failure::{Failure, Result};
+use crate::{Workshop, json};
 
 impl Workshop {
     pub(crate) async fn project_within_cap(&self, job: &Job) -> Result<Project> {
@@ -45,7 +44,7 @@ impl Workshop {
         prompt: &Prompt,
     ) -> Result<T> {
         let reply = self.ask(job, prompt).await??;
-        let answer = answer::parse(&reply.text).filter(|_| reply.stop == Stop::Done);
+        let answer = json::parse(&reply.text).filter(|_| reply.stop == Stop::Done);
         answer.ok_or_else(Failure::unreadable)
     }
 }

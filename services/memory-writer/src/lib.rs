@@ -1,14 +1,16 @@
 //! Embeds turns, forms memories from them and ages them.
 //!
 //! `stream` hears of jobs from the gateways, `runner` claims them from the database, and
-//! `embedding`, `extraction` and `maintenance` do them.
+//! a module for each kind does them. Those that need the model reach it through `asking`.
 
 mod asking;
 mod documents;
 mod embedding;
 mod extraction;
 mod failure;
+mod json;
 mod maintenance;
+mod quiz;
 mod reembedding;
 mod resizing;
 mod runner;
@@ -25,6 +27,7 @@ use keepsake_models::ChatModel;
 use keepsake_runtime::embedders::Embedders;
 use keepsake_runtime::{grpc, metrics, shutdown, tls};
 use keepsake_store::Store;
+use keepsake_store::jobs::Report;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
@@ -41,6 +44,13 @@ struct Workshop {
     store: Store,
     embedders: Embedders,
     model: Option<Arc<dyn ChatModel>>,
+}
+
+/// Adds to one of a job's counts. A count of nothing is left out.
+fn count(report: &mut Report, name: &str, more: u32) {
+    if more > 0 {
+        *report.entry(name.into()).or_default() += more;
+    }
 }
 
 pub struct Writer {

@@ -32,7 +32,7 @@ impl Runner {
     pub fn new(workshop: Workshop) -> Arc<Self> {
         let lane = |lane, slots: u16| (lane, Notify::new(), Arc::new(Semaphore::new(slots.into())));
         let lanes = [
-            lane(Lane::Quick, workshop.settings.embed_jobs),
+            lane(Lane::Quick, 4),
             lane(Lane::Model, workshop.settings.model_jobs),
             lane(Lane::Upkeep, 2),
             lane(Lane::Bulk, 2),

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use clap::value_parser;
 use humantime::parse_duration;
+use keepsake_models::positive_duration;
 
 use crate::maintenance::{Consolidation, Decay};
 
@@ -25,17 +26,14 @@ pub struct Settings {
     /// The authority of the gateways' certificates
     #[arg(long, env = "KEEPSAKE_WRITER_CLIENT_CA", requires = "writer_tls_cert")]
     pub writer_client_ca: Option<PathBuf>,
-    /// How many embedding jobs run at once
-    #[arg(long, env = "KEEPSAKE_EMBED_JOBS", default_value_t = 4, value_parser = value_parser!(u16).range(1..))]
-    pub embed_jobs: u16,
     /// How many jobs wait on the extraction model at once
     #[arg(long, env = "KEEPSAKE_MODEL_JOBS", default_value_t = 8, value_parser = value_parser!(u16).range(1..))]
     pub model_jobs: u16,
     /// How long a silent writer keeps a job before another takes it
-    #[arg(long, env = "KEEPSAKE_JOB_LEASE", default_value = "30s", value_parser = positive)]
+    #[arg(long, env = "KEEPSAKE_JOB_LEASE", default_value = "30s", value_parser = positive_duration)]
     pub job_lease: Duration,
     /// The wait before a failed job's second attempt; it doubles, up to 64 times this
-    #[arg(long, env = "KEEPSAKE_JOB_BACKOFF", default_value = "1s", value_parser = positive)]
+    #[arg(long, env = "KEEPSAKE_JOB_BACKOFF", default_value = "1s", value_parser = positive_duration)]
     pub job_backoff: Duration,
     /// How often a job may fail through its own fault before it is dead; outages do not count
     #[arg(long, env = "KEEPSAKE_JOB_ATTEMPTS", default_value_t = 8, value_parser = value_parser!(i32).range(1..))]
@@ -43,9 +41,6 @@ pub struct Settings {
     /// A user or shared collection with more passages is searched in PostgreSQL rather than in memory; by default as many as fit in 200 MB
     #[arg(long, env = "KEEPSAKE_LARGE_PASSAGES")]
     pub large_passages: Option<u32>,
-    /// Let the model retire a memory even where the user's words mark no change; for strong models
-    #[arg(long, env = "KEEPSAKE_TRUST_CHANGES", default_value_t = false, action = clap::ArgAction::Set)]
-    pub trust_changes: bool,
     /// When maintenance runs: six cron fields, seconds first, in UTC
     #[arg(long, env = "KEEPSAKE_MAINTENANCE_SCHEDULE", default_value = "0 17 3 * * *")]
     pub maintenance_schedule: String,
@@ -56,9 +51,4 @@ pub struct Settings {
     pub decay: Decay,
     #[command(flatten)]
     pub consolidation: Consolidation,
-}
-
-pub(crate) fn positive(text: &str) -> Result<Duration, String> {
-    let duration = parse_duration(text).map_err(|error| error.to_string())?;
-    if duration.is_zero() { Err("it must be above zero".into()) } else { Ok(duration) }
 }

@@ -15,7 +15,7 @@ pub use embed::Embedder;
 pub use error::{Error, Result, Retry};
 pub use hub::Hub;
 pub use rerank::Reranker;
-pub use settings::{Secret, Settings};
+pub use settings::{Secret, Settings, positive_duration};
 
 /// The same cases on every run of a property test.
 #[cfg(test)]

@@ -84,26 +84,11 @@ async fn f7_a_model_that_retires_and_forgets_everything_loses_nothing() {
         "memories": [replacing("Plays oboe", said, &all), replacing("Lives in Riga", said, &all)],
         "forget": [{"turn": 1, "quote": said, "topic": "", "targets": all}],
     });
+    stack.model.extraction.answer_with(|request| saying_yes(request, |_| true));
     assert_eq!(extract(&stack, saying("two", said), answer).await["overruled"], 6);
 
     let current = ["Lives in Riga", "Pia lives in Oslo", "Plays cello", "Plays oboe"];
     assert_eq!(stack.memories(USER).await, current);
-}
-
-#[tokio::test]
-async fn a_change_that_is_only_implied_is_a_conflict_unless_the_model_is_trusted() {
-    for (trust, state) in [(false, "current"), (true, "superseded")] {
-        let stack = Setup::default().env("KEEPSAKE_TRUST_CHANGES", trust).start().await;
-        learn(&stack, "one", "I work at Acme", "Works at Acme").await;
-        let said = "First day at Globex!";
-        extract(&stack, saying("two", said), facts([replacing("Works at Globex", said, &["m1"])]))
-            .await;
-
-        let (acme, globex) =
-            (find(&stack, "Works at Acme").await, find(&stack, "Works at Globex").await);
-        assert_eq!(acme["state"], state);
-        assert_eq!(globex["conflictsWith"] == acme["id"], !trust);
-    }
 }
 
 #[tokio::test]

@@ -25,7 +25,7 @@ async fn a_model_merges_a_paraphrase_and_its_sources_uses_and_history_are_kept()
         WHERE kind = 'memory'";
     stack.execute(uses).await;
 
-    stack.model.extraction.push(json!({"same": [1]}));
+    stack.model.extraction.answer_with(|request| judging(request, |_| true));
     assert_eq!(maintain(&stack, 0, false).await["users_to_deduplicate"], 1);
     let asked = stack.model.extraction.last_request().message;
     assert!(
@@ -55,7 +55,7 @@ async fn a_model_merges_a_paraphrase_and_its_sources_uses_and_history_are_kept()
 async fn a_model_that_calls_everything_the_same_merges_nothing() {
     let stack = Stack::start().await;
     two_ways_to_say_it(&stack).await;
-    stack.model.extraction.push(json!({"same": [0, 1, 2, 3]}));
+    stack.model.extraction.answer_with(|request| saying_yes(request, |_| true));
     maintain(&stack, 0, false).await;
     assert!(stack.model.extraction.last_request().message.contains("pairs"));
     assert_eq!(stack.memories(USER).await, [NAMED, CALLED]);

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use keepsake_tests::fake::FakeChat;
 use keepsake_tests::{new_dir, program};
+use rand::prelude::*;
 
 use super::*;
 
@@ -46,7 +47,7 @@ async fn a_model_is_sent_the_written_requests_and_a_recording_is_not_asked_for_t
     }
     let (sent, written) = (model.extraction.requests(), lines(&requests));
     assert!(written.len() >= 64 && sent.len() == written.len());
-    let is_written = |sent: &keepsake_tests::fake::ChatRequest| {
+    let is_written = |sent: &ChatRequest| {
         written.iter().any(|it| it["system"] == sent.system && it["message"] == sent.message)
     };
     assert!(sent.iter().all(is_written));
@@ -90,6 +91,41 @@ async fn a_model_that_supersedes_and_forgets_everything_loses_no_true_memory() {
 
     let (passed, report) = eval("--replies", &replies, &["--require", "0"], vec![]).await;
     assert!(passed && !report.contains("overruled: 0"), "{report}");
+    assert!(report.contains("needed, 0 given"), "{report}");
+
+    // Asked again, it agrees with everything, or tosses a coin.
+    let model = FakeChat::start(ChatFormat::OpenAi).await;
+    for chance in [1.0, 0.5] {
+        let mut random = StdRng::seed_from_u64(1);
+        let guess =
+            move |request: &ChatRequest| saying_yes(request, |_| random.random_bool(chance));
+        model.extraction.answer_with(guess);
+        std::fs::write(&replies, answers.join("\n") + "\n").unwrap();
+        let options = ["--require", "0", "--jobs", "1"];
+        let (passed, report) = eval("--record", &replies, &options, model.env()).await;
+        assert!(passed && !report.contains("needed, 0 given"), "{report}");
+    }
+}
+
+#[tokio::test]
+async fn implied_changes_are_right_only_with_a_second_opinion() {
+    let (model, record) = (FakeChat::start(ChatFormat::OpenAi).await, new_dir().join("replies"));
+    model.extraction.answer_with(|request| {
+        let shown: Value = request.message.parse().unwrap();
+        match shown["turns"][0]["text"].as_str() {
+            Some(said) => facts([replacing(said, said, &["m1"])]),
+            None => judging(request, |_| true),
+        }
+    });
+    let cases = data("implied.jsonl");
+    let options = ["--cases", cases.to_str().unwrap(), "--require", "100"];
+    let (passed, report) = eval("--record", &record, &options, model.env()).await;
+    assert!(passed && report.contains("8 needed, 8 given, 8 believed"), "{report}");
+
+    let first = lines(&record).into_iter().take(8).map(|reply| format!("{reply}\n"));
+    std::fs::write(&record, first.collect::<String>()).unwrap();
+    let (_, report) = eval("--replies", &record, &options, vec![]).await;
+    assert!(report.contains("right: 0 of 8") && report.contains("8 needed, 0 given"), "{report}");
 }
 
 #[tokio::test]

@@ -10,6 +10,7 @@ use uuid::Uuid;
 
 use crate::Workshop;
 use crate::failure::{Failure, Result};
+use crate::json::{list, object, parse};
 
 const INSTRUCTIONS: &str = "You help a search engine find the passages of a document. You are \
     given, as JSON, the document's title, its opening and some numbered passages. For each passage \
@@ -51,11 +52,11 @@ impl Workshop {
 
         self.project_within_cap(job).await?;
         let reply = self.ask(job, &prompt(&document.title, &opening, &passages)).await??;
-        let contexts = match serde_json::from_str(&reply.text) {
-            Ok(answer) => contexts(&answer, &passages),
+        let contexts = match parse(&reply.text) {
+            Some(answer) => contexts(&answer, &passages),
             // These passages do without, and the later ones still get theirs.
-            Err(_) if reply.stop == Stop::Refused || job.strikes > 0 => Vec::new(),
-            Err(_) => return Err(Failure::Strike("the answer was not the JSON asked for".into())),
+            None if reply.stop == Stop::Refused || job.strikes > 0 => Vec::new(),
+            None => return Err(Failure::unreadable()),
         };
 
         let mut write = self.store.write(&job.owner).await?;
@@ -77,19 +78,13 @@ fn prompt(title: &str, opening: &str, passages: &[Item]) -> Prompt {
         let Kind::Chunk(chunk) = &item.kind else { return None };
         Some(json!({"passage": number, "headings": chunk.headings, "text": item.text}))
     });
-    let line = json!({
-        "type": "object", "additionalProperties": false, "required": ["passage", "line"],
-        "properties": {"passage": {"type": "integer"}, "line": {"type": "string"}},
-    });
+    let line = object(json!({"passage": {"type": "integer"}, "line": {"type": "string"}}));
     Prompt {
         system: INSTRUCTIONS.into(),
         message: json!({"title": title, "opening": opening, "passages": Vec::from_iter(shown)})
             .to_string(),
         max_tokens: 100 + 150 * passages.len() as u32,
-        schema: Some(json!({
-            "type": "object", "additionalProperties": false, "required": ["contexts"],
-            "properties": {"contexts": {"type": "array", "items": line}},
-        })),
+        schema: Some(object(json!({"contexts": list(&line)}))),
         ..Prompt::default()
     }
 }

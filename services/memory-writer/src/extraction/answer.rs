@@ -1,4 +1,4 @@
-//! Reads the model's answer, which a server without schemas may have wrapped or left loose.
+//! The model's answer, which a server without schemas may have left loose.
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
@@ -63,21 +63,6 @@ fn or_default<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(
     Ok(serde_json::from_value(Value::deserialize(input)?).unwrap_or_default())
 }
 
-/// How many opening braces are tried, which keeps the time linear in the text.
-const STARTS_TRIED: usize = 64;
-
-/// The first object in `text` that is an answer.
-pub fn parse<T: DeserializeOwned>(text: &str) -> Option<T> {
-    // A server that does not part the model's reasoning from its answer leaves drafts before this.
-    let text = text
-        .rsplit_once("</think>")
-        .filter(|_| !text.starts_with('{'))
-        .map_or(text, |(_, rest)| rest);
-    text.match_indices('{').take(STARTS_TRIED).find_map(|(start, _)| {
-        serde_json::Deserializer::from_str(&text[start..]).into_iter().next()?.ok()
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -85,7 +70,7 @@ mod tests {
     use serde_json::json;
 
     fn parse(text: &str) -> Option<super::Answer> {
-        super::parse(text)
+        crate::json::parse(text)
     }
 
     #[test]

@@ -45,7 +45,6 @@ impl Words {
 /// A stretch of a turn's text.
 pub struct Said<'a> {
     text: &'a str,
-    pub range: Range<usize>,
     /// The whole sentences that it lies in, so that no quote can leave out an "if" or a "not".
     bounds: Range<usize>,
 }
@@ -55,7 +54,7 @@ impl<'a> Said<'a> {
         let Range { start, end } = range;
         let touched = sentences(text).into_iter().filter(|s| s.start < end && start < s.end);
         let bounds = touched.reduce(|first, last| first.start..last.end).unwrap_or(start..end);
-        Self { text, range, bounds }
+        Self { text, bounds }
     }
 
     /// The sentences, less what they quote at length: a pasted letter is someone else's words.

@@ -1,24 +1,32 @@
-//! The job that forms memories from a session's new turns: read, ask the model, check, apply.
+//! The job that forms memories from a session's new turns.
+//!
+//! `prompt` asks the model, `checking` makes a `plan` of what the turns bear out of its `answer`,
+//! `second_opinion` settles what the checks left in doubt, and `apply` writes the plan.
 
-pub(crate) mod answer;
+mod answer;
+mod apply;
+mod checking;
 pub mod eval;
 pub(crate) mod evidence;
 pub(crate) mod guards;
+mod memory;
 mod plan;
-pub(crate) mod prompt;
+mod prompt;
 mod related;
+mod second_opinion;
+
+use std::time::Instant;
 
 use keepsake_models::{Reply, Stop};
-use keepsake_recall::{Item, Kind, Role};
-use keepsake_store::jobs::{Job, Report};
-use keepsake_store::memories::Relation;
+use keepsake_recall::{Item, Role};
+use keepsake_store::Labels;
+use keepsake_store::jobs::Job;
 use keepsake_store::snapshot::Head;
-use keepsake_store::{Labels, Write};
 use uuid::Uuid;
 
-use crate::Workshop;
 use crate::failure::{Failure, Result};
-use plan::{Link, Plan, Target};
+use crate::{Workshop, json};
+use plan::Plan;
 use prompt::{Batch, Room};
 
 const EARLIER_TURNS: u32 = 4;
@@ -26,10 +34,7 @@ const MIN_ROOM_BYTES: usize = 1000;
 const MAX_ANSWER_TOKENS: u32 = 16_000;
 
 pub(crate) fn role(item: &Item) -> Role {
-    match &item.kind {
-        Kind::Turn(turn) => turn.role,
-        _ => Role::Tool,
-    }
+    item.turn().map_or(Role::Tool, |turn| turn.role)
 }
 
 impl Workshop {
@@ -42,6 +47,7 @@ impl Workshop {
             };
             let mut plan = Plan::default();
             if !batch.turns.is_empty() {
+                let asked = Instant::now();
                 let reply =
                     match self.ask(job, &prompt::prompt(&batch, &project.settings, room)).await? {
                         Err(error) if error.is_too_long() && room.bytes > MIN_ROOM_BYTES => {
@@ -50,15 +56,15 @@ impl Workshop {
                         }
                         reply => reply?,
                     };
-                let Some(answer) = answer::parse(&reply.text).filter(|_| reply.stop == Stop::Done)
+                let Some(answer) = json::parse(&reply.text).filter(|_| reply.stop == Stop::Done)
                 else {
                     room = retry_in(room, &batch, &reply)?;
                     continue;
                 };
                 let categories = prompt::categories(&project.settings);
                 let embedding = self.embedders.get(head.model_id).await?;
-                let trust = self.settings.trust_changes;
-                plan = Plan::new(&answer, &batch, &categories, &embedding, trust).await?;
+                plan = checking::plan(&answer, &batch, &categories, &embedding).await?;
+                self.settle_doubts(job, &mut plan, asked.elapsed()).await;
             }
 
             let mut write = self.store.write(&job.owner).await?;
@@ -69,7 +75,7 @@ impl Workshop {
                 return Err(keepsake_store::Error::Changed.into());
             }
             write.traceparent = keepsake_runtime::telemetry::traceparent();
-            let report = apply(&mut write, plan).await?;
+            let report = apply::apply(&mut write, plan).await?;
             write.commit_step(job, &ids, report).await?;
         }
         Ok(())
@@ -128,57 +134,4 @@ fn retry_in(room: Room, batch: &Batch, reply: &Reply) -> Result<Room> {
         Stop::Refused => Err(Failure::Strike("the model refused to answer".into())),
         Stop::Done | Stop::Invalid => Err(Failure::unreadable()),
     }
-}
-
-#[tracing::instrument(name = "upsert", skip_all)]
-async fn apply(write: &mut Write, plan: Plan) -> Result<Report> {
-    let mut report = Report::new();
-    let mut count = |name: &str, more: u32| {
-        if more > 0 {
-            *report.entry(name.into()).or_default() += more;
-        }
-    };
-    count("unknown_targets", plan.unknown_targets);
-    count("overruled", plan.overruled);
-    let mut stored: Vec<Option<Uuid>> = Vec::new();
-    let id_of = |target: Target, stored: &[Option<Uuid>]| match target {
-        Target::Known(id) => Some(id),
-        Target::Planned(at) => stored[at],
-    };
-
-    for planned in plan.memories {
-        let Some(planned) = planned else {
-            count("unsupported", 1);
-            stored.push(None);
-            continue;
-        };
-        let relation = |&(link, target): &(Link, Target)| {
-            id_of(target, &stored).map(|id| match link {
-                Link::New => Relation::New,
-                Link::Same => Relation::Same(id),
-                Link::Supersedes => Relation::Supersedes(id),
-                Link::Conflicts => Relation::Conflicts(id),
-            })
-        };
-        let relations: Vec<_> = planned.links.iter().filter_map(relation).collect();
-        let first = relations.first().copied().unwrap_or(Relation::New);
-        let (id, effect) = write.upsert_memory(&planned.memory, first).await?;
-        for relation in relations.into_iter().skip(1) {
-            write.upsert_memory(&planned.memory, relation).await?;
-        }
-        count(effect.into(), 1);
-        stored.push(Some(id));
-    }
-    for request in plan.withdrawals {
-        let targets: Vec<_> = request.targets.iter().filter_map(|&t| id_of(t, &stored)).collect();
-        count(
-            "withdrawn",
-            write.withdraw(&request.topic, &targets, &request.request, &request.labels).await?,
-        );
-    }
-    let memories: Vec<_> = stored.into_iter().flatten().collect();
-    if !memories.is_empty() {
-        write.embed(memories).await?;
-    }
-    Ok(report)
 }

@@ -6,6 +6,8 @@ use keepsake_recall::{Item, Kind};
 use keepsake_store::projects::ProjectSettings;
 use serde_json::{Value, json};
 
+use crate::json::{clip, list, object};
+
 const INSTRUCTIONS: &str = include_str!("instructions.md");
 const CATEGORIES: [&str; 10] = [
     "identity",
@@ -94,19 +96,8 @@ pub fn prompt(batch: &Batch, project: &ProjectSettings, room: Room) -> Prompt {
     Prompt { system, message, schema, max_tokens: room.answer_tokens, ..Prompt::default() }
 }
 
-/// The start and the end of a long text.
-pub fn clip(text: &str, bytes: usize) -> String {
-    if text.len() <= bytes {
-        return text.to_owned();
-    }
-    let (head, tail) =
-        (text.floor_char_boundary(bytes / 2), text.ceil_char_boundary(text.len() - bytes / 2));
-    format!("{} […] {}", &text[..head], &text[tail..])
-}
-
 /// Only keywords that every provider accepts; bounds are checked when the answer is read.
 fn schema(categories: &[&str]) -> Value {
-    let list = |items: &Value| json!({ "type": "array", "items": items });
     let one_of = |values: &[&str]| json!({ "type": "string", "enum": values });
     let (string, integer) = (json!({ "type": "string" }), json!({ "type": "integer" }));
     let memory = object(json!({
@@ -125,10 +116,4 @@ fn schema(categories: &[&str]) -> Value {
         json!({ "turn": integer, "quote": string, "topic": string, "targets": list(&string) }),
     );
     object(json!({ "memories": list(&memory), "forget": list(&forget) }))
-}
-
-/// The schema of an object that has exactly these properties.
-pub fn object(properties: Value) -> Value {
-    let required: Vec<_> = properties.as_object().into_iter().flat_map(|all| all.keys()).collect();
-    json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
 }

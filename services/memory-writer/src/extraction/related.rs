@@ -34,8 +34,7 @@ impl Workshop {
         let vectors = embedding.documents(said.iter().map(|&text| text.into()).collect()).await?;
 
         let (now, agent) = (Utc::now(), turns[0].agent.clone());
-        let mut index = Index::default();
-        memories.iter().cloned().for_each(|memory| index.upsert(memory));
+        let index = Index::build(memories.iter().cloned(), memories.len());
         let filter = Filter { agent, ..Filter::default() };
         let mut ranked: Vec<_> =
             index.profile(&filter, now, FROM_PROFILE).iter().map(|hit| (0, hit.item.id)).collect();

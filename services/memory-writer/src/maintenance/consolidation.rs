@@ -10,10 +10,9 @@ use keepsake_store::consolidation::Mergeable;
 use keepsake_store::jobs::{Job, NewJob, Task};
 use uuid::Uuid;
 
-use super::count;
-use crate::Workshop;
 use crate::extraction::guards::statement::gist;
 use crate::failure::Result;
+use crate::{Workshop, count};
 
 /// The time between one run's jobs, which leaves room for extraction.
 const SPACING: Duration = Duration::from_secs(2);
@@ -57,7 +56,7 @@ impl Workshop {
                 write.queue_summary(session, cutoff, SPACING * place).await?;
                 write.commit().await?;
             }
-            count(job, "sessions_to_summarise", 1);
+            count(&mut job.report, "sessions_to_summarise", 1);
         }
         Ok(())
     }
@@ -87,8 +86,8 @@ impl Workshop {
             write.mark_deduplicated().await?;
             write.commit().await?;
         }
-        count(job, "merged", equal.len() as u32);
-        count(job, "users_to_deduplicate", asks_model.into());
+        count(&mut job.report, "merged", equal.len() as u32);
+        count(&mut job.report, "users_to_deduplicate", asks_model.into());
         Ok(())
     }
 }

@@ -10,7 +10,7 @@ use keepsake_store::aging::{Fate, Vitals};
 #[command(next_help_heading = "Decay")]
 pub struct Decay {
     /// The time without use in which a memory's recency halves
-    #[arg(long, env = "KEEPSAKE_DECAY_HALF_LIFE", default_value = "90d", value_parser = crate::settings::positive)]
+    #[arg(long, env = "KEEPSAKE_DECAY_HALF_LIFE", default_value = "90d", value_parser = keepsake_models::positive_duration)]
     pub decay_half_life: Duration,
     /// The weight of recency in a memory's utility
     #[arg(long, env = "KEEPSAKE_DECAY_RECENCY_WEIGHT", default_value_t = 0.4)]

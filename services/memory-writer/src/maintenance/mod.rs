@@ -15,8 +15,8 @@ use keepsake_store::aging::{Fate, Vitals};
 use keepsake_store::jobs::Job;
 pub(crate) use schedule::Schedule;
 
-use crate::Workshop;
 use crate::failure::Result;
+use crate::{Workshop, count};
 
 const MEMORIES_A_PAGE: u32 = 2000;
 const DONE_JOBS_KEPT_FOR: TimeDelta = TimeDelta::days(7);
@@ -44,7 +44,7 @@ impl Workshop {
         let project = job.owner.project;
         let mut page = self.store.vitals(project, None, MEMORIES_A_PAGE).await?;
         while !page.is_empty() {
-            count(job, "memories", page.len() as u32);
+            count(&mut job.report, "memories", page.len() as u32);
             for memories in page.chunk_by(|a, b| a.user_id == b.user_id) {
                 let fate = |memory| Some((memory, self.settings.decay.fate(memory, now)?));
                 let fates: Vec<(&Vitals, Fate)> = memories.iter().filter_map(fate).collect();
@@ -55,7 +55,7 @@ impl Workshop {
                     met = write.age(&fates, now).await?;
                     write.commit().await?;
                 }
-                met.into_iter().for_each(|fate| count(job, fate.into(), 1));
+                met.into_iter().for_each(|fate| count(&mut job.report, fate.into(), 1));
             }
             // Publishes the report so far.
             self.store.write(&job.owner).await?.commit_step(job, &[], Default::default()).await?;
@@ -79,16 +79,10 @@ impl Workshop {
                     write.expire_turns(cutoff).await?;
                     write.commit().await?;
                 }
-                count(job, "expired_turns", *turns);
+                count(&mut job.report, "expired_turns", *turns);
             }
             users = self.store.overdue_turns(project, cutoff, &last.user).await?;
         }
         Ok(())
-    }
-}
-
-fn count(job: &mut Job, name: &str, more: u32) {
-    if more > 0 {
-        *job.report.entry(name.into()).or_default() += more;
     }
 }

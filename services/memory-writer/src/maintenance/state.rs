@@ -3,8 +3,8 @@
 use chrono::{TimeDelta, Utc};
 use keepsake_store::jobs::Job;
 
-use crate::Workshop;
 use crate::failure::Result;
+use crate::{Workshop, count};
 
 const CHANGES_KEPT_FOR: TimeDelta = TimeDelta::days(7);
 
@@ -22,7 +22,7 @@ impl Workshop {
                 let mut write = self.store.write(&owner).await?;
                 let keys = write.expire_state().await?;
                 write.commit().await?;
-                *job.report.entry("expired_state".into()).or_default() += keys;
+                count(&mut job.report, "expired_state", keys);
             }
         }
     }

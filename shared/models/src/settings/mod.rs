@@ -58,12 +58,12 @@ pub struct Settings {
 
     /// The longest that a reply may take
     #[arg(long, env = "KEEPSAKE_CHAT_TIMEOUT", value_name = "DURATION")]
-    #[arg(default_value = "3m", value_parser = timeout)]
+    #[arg(default_value = "3m", value_parser = positive_duration)]
     pub chat_timeout: Duration,
 
     /// The longest that an extraction call may take
     #[arg(long, env = "KEEPSAKE_EXTRACTION_TIMEOUT", value_name = "DURATION")]
-    #[arg(default_value = "5m", value_parser = timeout)]
+    #[arg(default_value = "5m", value_parser = positive_duration)]
     pub extraction_timeout: Duration,
 
     /// local:HUB_NAME, local:FOLDER, local:multilingual, voyage:MODEL or openai:MODEL
@@ -108,7 +108,7 @@ pub struct Settings {
 
     /// The longest that one call to a remote embedder or reranker may take
     #[arg(long, env = "KEEPSAKE_EMBEDDING_TIMEOUT", value_name = "DURATION")]
-    #[arg(default_value = "30s", value_parser = timeout)]
+    #[arg(default_value = "30s", value_parser = positive_duration)]
     pub embedding_timeout: Duration,
 
     /// How many local inferences run at once [default: the available cores]
@@ -172,9 +172,10 @@ fn ignore_empty_variable(arg: Arg) -> Arg {
     }
 }
 
-fn timeout(text: &str) -> Result<Duration, String> {
+/// Reads a setting such as `30s`, for which zero makes no sense.
+pub fn positive_duration(text: &str) -> Result<Duration, String> {
     match humantime::parse_duration(text) {
-        Ok(Duration::ZERO) => Err("a timeout must be above zero".into()),
+        Ok(Duration::ZERO) => Err("it must be above zero".into()),
         parsed => parsed.map_err(|error| error.to_string()),
     }
 }

@@ -79,19 +79,7 @@ impl Case {
         let mut seq = 0;
         let mut item = |text: &str, time, kind| {
             seq += 1;
-            Item {
-                id: Uuid::from_u128(seq as u128),
-                seq,
-                text: text.into(),
-                time,
-                external_id: None,
-                agent: None,
-                private: false,
-                tags: Vec::new(),
-                metadata: Default::default(),
-                kind,
-                passages: Vec::new(),
-            }
+            Item { seq, ..Item::new(Uuid::from_u128(seq as u128), text.into(), time, kind) }
         };
         let fact = Kind::Memory(Box::new(Memory {
             memory_type: MemoryType::Semantic,

@@ -6,7 +6,6 @@ use keepsake_store::erasure::Topic;
 use keepsake_store::memories::{NewMemory, State};
 use regex::{Regex, RegexBuilder};
 
-use super::Verdict;
 use super::case::{Case, Expected};
 use crate::extraction::plan::{Link, Plan, Target};
 use crate::extraction::prompt::Batch;
@@ -50,7 +49,8 @@ impl<'a> Outcome<'a> {
         Self { known, added, disputed, zone: batch.zone }
     }
 
-    pub fn judge(&self, case: &Case, overruled: u32) -> Result<Verdict> {
+    /// The faults, and how many true memories are lost.
+    pub fn judge(&self, case: &Case) -> Result<(Vec<String>, usize)> {
         let (mut faults, mut lost) = (Vec::new(), 0);
         for ((text, &state), number) in case.known.iter().zip(&self.known).zip(1..) {
             let right: &[State] = match number {
@@ -79,7 +79,7 @@ impl<'a> Outcome<'a> {
         if case.either.is_empty() {
             faults.extend(self.disputed.iter().map(|text| format!("{text:?} raised a conflict")));
         }
-        Ok(Verdict { faults, lost, overruled })
+        Ok((faults, lost))
     }
 
     fn meets(&self, new: &NewMemory, expected: &Expected) -> bool {

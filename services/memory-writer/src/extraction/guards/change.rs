@@ -9,12 +9,11 @@ use super::cues::{
     share_an_attribute,
 };
 use super::meaning::{CLOSE, Meanings};
-use super::statement::{Frame, names, same_subject};
+use super::statement::{Frame, adds_nothing, names, same_subject};
 use crate::extraction::evidence::Words;
 use crate::extraction::plan::{Link, Shown};
 
-/// A model's claim that `new` cannot hold together with `old`.
-#[derive(Clone, Copy)]
+/// A model's claim on how `new` stands to `old`.
 pub struct Claim<'a> {
     pub new: &'a NewMemory,
     /// The sentences that `new` rests on.
@@ -23,16 +22,50 @@ pub struct Claim<'a> {
 }
 
 impl Claim<'_> {
-    /// The `claimed` link if it is borne out. Otherwise both stay current: in conflict if they are
-    /// on one subject, and else unrelated.
+    /// What holds of the `claimed` link.
     pub async fn link(
         &self,
         claimed: Link,
         meanings: &mut Meanings<'_>,
     ) -> Result<Link, EmbedError> {
         let (new, old) = (&self.new.text, &self.old.text);
+        match claimed {
+            Link::New => Ok(Link::New),
+            _ if !self.shares_audience() => Ok(Link::New),
+            Link::Same if adds_nothing(new, old) => Ok(Link::Same),
+            Link::Same => Ok(Link::New),
+            _ if old.eq_ignore_ascii_case(new) => Ok(Link::Same),
+            _ => {
+                self.contest(claimed == Link::Supersedes && self.could_supersede(), meanings).await
+            }
+        }
+    }
+
+    /// What no wording and no opinion changes: an assistant's or a tool's word retires nothing, and
+    /// a passing state no lasting fact.
+    pub fn could_supersede(&self) -> bool {
+        self.new.origin == Origin::User && self.shares_audience() && !self.is_passing()
+    }
+
+    /// What one agent keeps to itself must neither change nor take a memory of the others.
+    fn shares_audience(&self) -> bool {
+        self.new.labels.audience() == self.old.labels.audience()
+    }
+
+    fn is_passing(&self) -> bool {
+        self.new.expires_at.is_some() && !self.old.expires
+    }
+
+    /// Unless a replacement is borne out, both stay current: in conflict if they are on one
+    /// subject, and else unrelated.
+    async fn contest(
+        &self,
+        may_replace: bool,
+        meanings: &mut Meanings<'_>,
+    ) -> Result<Link, EmbedError> {
+        let (new, old) = (&self.new.text, &self.old.text);
         let can_both_hold = self.can_both_hold();
-        if !can_both_hold && claimed == Link::Supersedes && self.is_borne_out(meanings).await? {
+        if may_replace && !can_both_hold && self.is_borne_out(meanings).await? {
             return Ok(Link::Supersedes);
         }
         let is_disputed = self.old.origin == Origin::Backend
@@ -51,10 +84,9 @@ impl Claim<'_> {
             && !names(said).any(|name| old.starts_with(name));
         let is_one_more = (ADDITION.is_match(said) || MANY.is_match(old))
             && !(self.marks_change() || NEGATION.is_match(said) || self.changes_a_number());
-        let is_passing = self.new.expires_at.is_some() && !self.old.expires;
         (self.is_fact() && (tells_of_another || !same_subject(new, old)))
             || is_one_more
-            || is_passing
+            || self.is_passing()
     }
 
     async fn is_borne_out(&self, meanings: &mut Meanings<'_>) -> Result<bool, EmbedError> {

@@ -1,5 +1,5 @@
 //! The words that mark a change, an ending or a request to forget. A word that is missing here
-//! costs a conflict to resolve, or a request not heeded; never a memory.
+//! costs a second call to the model; never a memory.
 
 use std::sync::LazyLock;
 

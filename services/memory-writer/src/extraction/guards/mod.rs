@@ -1,4 +1,4 @@
-//! A model's word alone never takes a memory out of recall: the user's words must bear it out.
+//! Checks that need no model, of whether the user's words bear out a claim on a stored memory.
 
 pub mod change;
 mod cues;

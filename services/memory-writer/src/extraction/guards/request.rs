@@ -1,5 +1,7 @@
 //! Whether the user asked to forget, and what.
 
+use std::ops::Range;
+
 use keepsake_recall::text::sentences;
 use keepsake_recall::{Item, Role};
 use keepsake_runtime::embedders::EmbedError;
@@ -12,57 +14,68 @@ use super::meaning::{Meanings, VERY_CLOSE};
 use super::statement::names;
 use crate::extraction::answer::Request;
 use crate::extraction::evidence::{self, Said, Words};
-use crate::extraction::plan::{Shown, Withdrawal};
+use crate::extraction::plan::{Shown, Target, Withdrawal};
 use crate::extraction::prompt::Batch;
 use crate::extraction::role;
 
-/// One for each topic of the user's order, with those of `targets` that the topic covers. The
-/// topic is read from the order, since a model that cut "Dr Halm" to "Dr" would hide every doctor.
-pub async fn withdrawals(
-    request: &Request,
-    targets: &[Shown],
-    batch: &Batch,
-    meanings: &mut Meanings<'_>,
-) -> Result<Vec<Withdrawal>, EmbedError> {
-    let Some((turn, said)) = quoted(request, batch) else { return Ok(Vec::new()) };
-    let order = said.own_words();
-    let object = sentences(&order).into_iter().find_map(|range| object_of(&order[range]));
-    let Some(object) = object else { return Ok(Vec::new()) };
-    let mut topics: Vec<_> = object.split(" and ").map(without_filler).collect();
-    // In "forget Rui and tell me a joke" the second part is no topic.
-    let first = topics.remove(0);
-    topics.retain(|topic| Words::of(topic).share_in(&request.topic) == 1.0);
-    let is_everything = first.is_empty() && EVERYTHING.is_match(&order);
-    let points_back = first.is_empty() && !is_everything;
-    topics.push(if points_back { said_before(turn, batch) } else { first });
-
-    let mut withdrawals = Vec::new();
-    for topic in topics.into_iter().filter(|topic| is_everything || !topic.is_empty()) {
-        let mut covered = Vec::new();
-        for memory in targets {
-            let is_covered = match points_back {
-                true => Words::of(&memory.text).share_in(topic) >= 0.5,
-                false => is_everything || covers(topic, &memory.text, meanings).await?,
-            };
-            if is_covered {
-                covered.push(memory.target);
-            }
-        }
-        withdrawals.push(Withdrawal {
-            topic: topic.into(),
-            targets: covered,
-            request: Span { turn: turn.id, range: said.range.clone() },
-            labels: Labels::of(turn),
-        });
-    }
-    Ok(withdrawals)
+/// Words of the user's that the model takes for an order to forget.
+pub struct Order<'a> {
+    request: &'a Request,
+    batch: &'a Batch,
+    turn: &'a Item,
+    range: Range<usize>,
+    /// The whole sentences.
+    pub words: String,
 }
 
-/// The user's turn that the request quotes.
-fn quoted<'a>(request: &Request, batch: &'a Batch) -> Option<(&'a Item, Said<'a>)> {
-    let turn = &batch.turns[evidence::turn_of(&request.asked, batch)?];
-    let said = Said::new(&turn.text, evidence::locate(&request.asked.quote, &turn.text)?);
-    (role(turn) == Role::User).then_some((turn, said))
+impl<'a> Order<'a> {
+    /// `None` unless the request quotes a turn of the user's.
+    pub fn quoted(request: &'a Request, batch: &'a Batch) -> Option<Self> {
+        let turn = &batch.turns[evidence::turn_of(&request.asked, batch)?];
+        let range = evidence::locate(&request.asked.quote, &turn.text)?;
+        let words = Said::new(&turn.text, range.clone()).own_words();
+        (role(turn) == Role::User).then_some(Self { request, batch, turn, range, words })
+    }
+
+    /// One for each topic, with those of `targets` that it covers. The topic is read from the
+    /// order, since a model that cut "Dr Halm" to "Dr" would hide every doctor.
+    pub async fn withdrawals(
+        &self,
+        targets: &[Shown],
+        meanings: &mut Meanings<'_>,
+    ) -> Result<Vec<Withdrawal>, EmbedError> {
+        let order = &self.words;
+        let object = sentences(order).into_iter().find_map(|range| object_of(&order[range]));
+        let Some(object) = object else { return Ok(Vec::new()) };
+        let mut topics: Vec<_> = object.split(" and ").map(without_filler).collect();
+        // In "forget Rui and tell me a joke" the second part is no topic.
+        let first = topics.remove(0);
+        topics.retain(|topic| Words::of(topic).share_in(&self.request.topic) == 1.0);
+        let is_everything = first.is_empty() && EVERYTHING.is_match(order);
+        let points_back = first.is_empty() && !is_everything;
+        topics.push(if points_back { said_before(self.turn, self.batch) } else { first });
+
+        let mut withdrawals = Vec::new();
+        for topic in topics.into_iter().filter(|topic| is_everything || !topic.is_empty()) {
+            let mut covered = Vec::new();
+            for memory in targets {
+                let is_covered = match points_back {
+                    true => Words::of(&memory.text).share_in(topic) >= 0.5,
+                    false => is_everything || covers(topic, &memory.text, meanings).await?,
+                };
+                if is_covered {
+                    covered.push(memory.target);
+                }
+            }
+            withdrawals.push(self.withdrawal(topic, covered));
+        }
+        Ok(withdrawals)
+    }
+
+    pub fn withdrawal(&self, topic: &str, targets: Vec<Target>) -> Withdrawal {
+        let request = Span { turn: self.turn.id, range: self.range.clone() };
+        Withdrawal { topic: topic.into(), targets, request, labels: Labels::of(self.turn) }
+    }
 }
 
 /// What a sentence orders to forget.
