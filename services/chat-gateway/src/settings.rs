@@ -85,8 +85,8 @@ pub struct Settings {
     /// That certificate's key
     #[arg(long, env = "KEEPSAKE_WRITER_CLIENT_KEY", requires = "writer_ca")]
     pub writer_client_key: Option<PathBuf>,
-    /// How long open calls get to finish on shutdown
-    #[arg(long, env = "KEEPSAKE_GATEWAY_DRAIN", default_value = "20s", value_parser = parse_duration)]
+    /// How long open calls get to finish on shutdown; the gateway stops as soon as they have
+    #[arg(long, env = "KEEPSAKE_GATEWAY_DRAIN", default_value = "3m", value_parser = parse_duration)]
     pub gateway_drain: Duration,
 }
 
