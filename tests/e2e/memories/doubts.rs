@@ -17,10 +17,15 @@ async fn start_at_globex(stack: &Stack) -> Value {
     extract(stack, saying("two", IMPLIED), answer).await
 }
 
+async fn disputed(stack: &Stack) -> Vec<String> {
+    texts(&call(stack, "ListMemories", json!({"inConflict": true})).await["memories"])
+}
+
 async fn assert_both_are_kept(stack: &Stack, report: Value) {
     assert_eq!(report, json!({"disputed": 1, "overruled": 1}));
     assert_eq!(stack.memories(USER).await, ["Works at Acme", "Works at Globex"]);
     assert_eq!(stack.count("jobs WHERE kind = 'extract' AND attempts > 1").await, 0);
+    assert_eq!(disputed(stack).await, ["Works at Acme"]);
 }
 
 #[tokio::test]
@@ -95,4 +100,32 @@ async fn a_request_to_forget_in_unknown_words_is_heeded_if_a_credible_model_conf
     assert_eq!(stack.memories(USER).await, ["Keeps hens"]);
     assert_eq!(find(&stack, "Works at Acme").await["state"], "withdrawn");
     assert!(!context(&stack, "Acme", json!({})).await.contains("Acme"));
+}
+
+#[tokio::test]
+async fn the_doubt_lies_on_what_the_user_said_earlier() {
+    let stack = at_acme().await;
+    start_at_globex(&stack).await;
+    let now = context(&stack, "Where do I work?", json!({})).await;
+    assert!(now.contains("disagrees) Works at Acme") && now.contains("] Works at Globex"), "{now}");
+
+    let said = "Long day at Acme";
+    extract(&stack, saying("three", said), facts([replacing("Works at Acme", said, &["m2"])]))
+        .await;
+    assert_eq!(disputed(&stack).await, ["Works at Globex"]);
+
+    let said = "I now work at Initech";
+    let answer = facts([replacing("Works at Initech", said, &["m2"])]);
+    assert_eq!(extract(&stack, saying("four", said), answer).await, json!({"superseded": 1}));
+    assert!(!disputed(&stack).await.contains(&"Works at Initech".into()));
+}
+
+#[tokio::test]
+async fn a_doubt_does_not_silence_a_standing_memory() {
+    let stack = Stack::start().await;
+    let (allergy, said) = ("Cannot eat sesame", "Tried sesame bagels");
+    let first = with(fact(allergy, 1, allergy), json!({"standing": true}));
+    extract(&stack, saying("one", allergy), facts([first])).await;
+    extract(&stack, saying("two", said), facts([replacing(said, said, &["m1"])])).await;
+    assert_eq!(disputed(&stack).await, [said]);
 }

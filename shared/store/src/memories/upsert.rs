@@ -77,6 +77,10 @@ pub(crate) fn wording(text: &str) -> [u8; 32] {
     Sha256::digest(text.split_whitespace().collect::<Vec<_>>().join(" ")).into()
 }
 
+fn from_user(record: &Record) -> bool {
+    record.memory().origin == Origin::User
+}
+
 impl Write {
     /// Stores a memory, or strengthens the one that says the same, and gives its id. The caller
     /// has it embedded.
@@ -123,17 +127,35 @@ impl Write {
             self.supersede(ours, theirs, theirs.item.time.max(ours.affirmed_at)).await?;
             Ok(Effect::Outdated)
         } else if unclear || theirs_outranks {
-            self.set_conflict(ours.item.id, Some(theirs.item.id)).await?;
+            self.dispute(ours, theirs).await?;
             Ok(Effect::Disputed)
         } else {
             self.supersede(theirs, ours, ours.affirmed_at.max(theirs.item.time)).await?;
-            // Rewording a disputed claim does not settle the dispute.
+            // Rewording a disputed claim does not settle the dispute, but the user's latest word
+            // is not put in doubt by their earlier ones.
             let disputed = theirs.memory().conflicts_with.filter(|&id| id != ours.item.id);
-            if disputed.is_some() && !from_backend(ours) {
+            if let Some(rival) = disputed
+                && !from_backend(ours)
+                && !(from_user(ours) && from_user(&self.memory(rival).await?))
+            {
                 self.set_conflict(ours.item.id, disputed).await?;
             }
             Ok(Effect::Superseded)
         }
+    }
+
+    /// Marks our new claim as the doubtful one, or of two things that the user said, the earlier.
+    /// A doubt never silences a standing memory, such as an allergy, for one that is not.
+    async fn dispute(&mut self, ours: &Record, theirs: &Record) -> Result<()> {
+        let doubts_theirs = from_user(ours)
+            && from_user(theirs)
+            && theirs.affirmed_at <= ours.affirmed_at
+            && (ours.memory().standing || !theirs.memory().standing);
+        let (doubted, other) = if doubts_theirs { (theirs, ours) } else { (ours, theirs) };
+        if other.memory().conflicts_with == Some(doubted.item.id) {
+            self.set_conflict(other.item.id, None).await?;
+        }
+        self.set_conflict(doubted.item.id, Some(other.item.id)).await
     }
 
     /// Makes `old` history from `at`. What disputed it now disputes its successor.
