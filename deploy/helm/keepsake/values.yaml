@@ -63,9 +63,9 @@ gateway:
   autoscaling: { enabled: true, maxReplicas: 10, cpuPercent: 70 }
   maxUnavailable: 1
   # A stopping pod serves on for pauseSeconds, until it has left every load balancer. Then open
-  # work gets drainSeconds.
+  # work gets up to drainSeconds, which is as long as a reply may take.
   pauseSeconds: 5
-  drainSeconds: 20
+  drainSeconds: 180
   podAnnotations: {}
   nodeSelector: {}
   tolerations: []
