@@ -50,7 +50,7 @@ async fn chat_shows_replies_and_what_was_recalled() {
     let input = "My dog is called Marzipan.\n/new\nWho is Marzipan?\n/recalled\n";
     let output = run(&mut stack.cli(&["chat", "--user", "ada"]), input).await.unwrap();
     assert!(output.starts_with("A fine name.\nYour dog.\n"), "{output}");
-    assert!(output.contains("turn    My dog is called Marzipan."), "{output}");
+    assert!(output.contains("turn  My dog is called Marzipan."), "{output}");
     assert!(stack.model.chat.last_request().history.is_empty());
 }
 

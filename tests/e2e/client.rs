@@ -44,7 +44,7 @@ async fn calls_get_request_ids_lists_their_pages_and_errors_a_reason() {
 }
 
 #[tokio::test]
-async fn only_what_is_safe_is_repeated_and_after_the_delay_that_was_asked_for() {
+async fn a_call_that_was_turned_away_is_repeated_after_the_delay_that_was_asked_for() {
     let mut stack = Setup::default().writers(0).env("KEEPSAKE_PROJECT_RATE", "1").start().await;
     let client = Client::builder(&stack.grpc, &stack.key).retries(1).connect().await.unwrap();
     // The one retry would come too early by the client's own backoff.
@@ -52,8 +52,13 @@ async fn only_what_is_safe_is_repeated_and_after_the_delay_that_was_asked_for() 
         client.user("ada").remember(text).await.unwrap();
     }
     let key = v1::CreateKeyRequest { name: "spare".into(), ..Default::default() };
-    eventually("a call without a request id is refused", async || {
-        client.call(key.clone()).await.is_err_and(|it| it.reason() == Some(Reason::RateLimited))
+    // It has no request id, but a call that was turned away did nothing.
+    for _ in 0..3 {
+        client.call(key.clone()).await.unwrap();
+    }
+    let hasty = Client::builder(&stack.grpc, &stack.key).retries(0).connect().await.unwrap();
+    eventually("a call that is not repeated is refused", async || {
+        hasty.call(key.clone()).await.is_err_and(|it| it.reason() == Some(Reason::RateLimited))
     })
     .await;
 

@@ -1,5 +1,6 @@
 //! `keepsake recall`, `remember`, `forget`, `memories`, `jobs` and `completions`.
 
+use std::os::unix::fs::MetadataExt;
 use std::process::Stdio;
 
 use keepsake_tests::prelude::*;
@@ -135,16 +136,43 @@ async fn each_ending_has_its_exit_code_and_a_closed_pipe_is_quiet() {
         let ended = end(&mut stack.cli(args)).await;
         assert_eq!(ended.code, code, "{args:?}: {ended:?}");
     }
-    for args in
-        [&["memories"][..], &["export", "--user", "me"], &["keys", "list"], &["completions", "zsh"]]
-    {
+    let unread = async |args: &[&str]| {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let child = stack.cli(args).stdout(writer).stderr(Stdio::piped()).spawn().unwrap();
-        let output = child.wait_with_output().await.unwrap();
+        let mut command = stack.cli(args);
+        command.env("DATABASE_URL", stack.admin_url()).stdout(writer).stderr(Stdio::piped());
+        command.spawn().unwrap().wait_with_output().await.unwrap()
+    };
+    for args in [
+        &["memories"][..],
+        &["export", "--user", "me"],
+        &["keys", "list"],
+        &["completions", "zsh"],
+        &["migrate"],
+    ] {
+        let output = unread(args).await;
         assert!(output.status.success() && output.stderr.is_empty(), "{args:?}: {output:?}");
     }
+    // There is no writer, which `verify` must find though nobody reads its first lines.
+    assert_eq!(unread(&["verify", "--timeout", "3s"]).await.status.code(), Some(1));
     assert!(end(&mut stack.cli(&["completions", "bash"])).await.out.contains("--project-wide"));
     stack.gateways.clear();
     assert_eq!(end(&mut stack.cli(&["memories"])).await.code, 7);
+}
+
+#[tokio::test]
+async fn an_export_file_is_private_and_whole_or_absent() {
+    let (stack, dir) = (Setup::default().writers(0).start().await, keepsake_tests::new_dir());
+    stack.remember("ada", "Keeps hens").await;
+    let export = async |key: &str| {
+        let mut command =
+            stack.cli(&["export", "--user", "ada", "-o", "ada.jsonl", "--api-key", key]);
+        run(command.current_dir(&dir), "").await
+    };
+    export("wrong").await.unwrap_err();
+    assert_eq!(dir.read_dir().unwrap().count(), 0);
+    export(&stack.key).await.unwrap();
+    assert!(export(&stack.key).await.unwrap_err().contains("it exists"));
+    assert!(std::fs::read_to_string(dir.join("ada.jsonl")).unwrap().contains("Keeps hens"));
+    assert_eq!(dir.join("ada.jsonl").metadata().unwrap().mode() & 0o777, 0o600);
 }

@@ -22,6 +22,13 @@ async fn dev(dir: &Path, env: &[(&str, &str)]) -> anyhow::Result<Service> {
     Service::start(command, dir, r#""http":"127.0.0.1:"#).await
 }
 
+/// A program that is told only the data folder.
+fn beside(dir: &Path, name: &str, args: &[&str]) -> tokio::process::Command {
+    let mut command = program(name);
+    command.args(args).env("KEEPSAKE_DATA_DIR", dir.join("data"));
+    command.into()
+}
+
 /// The API, with the key that was printed.
 fn api(dev: &Service) -> Api {
     let log = dev.log();
@@ -58,21 +65,25 @@ async fn data_and_key_survive_a_kill_and_a_start_without_the_network() {
     before.say("ada", "one", &["My dog is called Marzipan."]).await;
     first.kill().await;
 
-    let no_network = TcpListener::bind("127.0.0.1:0").unwrap();
-    let proxy = format!("http://{}", no_network.local_addr().unwrap());
+    // Its key must not go to whoever listens next.
+    let stranger = TcpListener::bind("127.0.0.1:0").unwrap();
+    let list = ["memories", "--grpc-addr", &stranger.local_addr().unwrap().to_string()];
+    let refusal = run(&mut beside(&dir, "keepsake", &list), "").await.unwrap_err();
+    assert!(refusal.contains("none is serving the data folder"), "{refusal}");
+
+    let proxy = format!("http://{}", stranger.local_addr().unwrap());
     let second = dev(&dir, &[("HTTPS_PROXY", &proxy)]).await.unwrap();
     assert_eq!(api(&second).key, before.key);
     assert_eq!(api(&second).recall("ada", "puppy").await, ["My dog is called Marzipan."]);
     eventually("the first servers have ended", async || !any_alive(&servers)).await;
-    no_network.set_nonblocking(true).unwrap();
-    assert!(no_network.accept().is_err());
+    stranger.set_nonblocking(true).unwrap();
+    assert!(stranger.accept().is_err());
 
     let mode = |path: &str| fs::metadata(dir.join(path)).unwrap().permissions().mode() & 0o777;
     assert_eq!(["", "data", "data/api-key"].map(mode), [0o700, 0o700, 0o600]);
-    let mut verify = tokio::process::Command::from(program("keepsake"));
-    verify.args(["verify", "--grpc-addr", &second.grpc, "--data-dir"]).arg(dir.join("data"));
-    let report = run(&mut verify, "").await.unwrap();
+    let report = run(&mut beside(&dir, "keepsake", &["verify"]), "").await.unwrap();
     assert!(report.contains("no chat model") && report.contains("Keepsake works."), "{report}");
+    assert!(run(&mut beside(&dir, "quickstart", &[]), "").await.unwrap().contains("sesame"));
 }
 
 #[tokio::test]
@@ -98,10 +109,13 @@ async fn a_folder_or_port_in_use_is_refused_and_a_lost_server_is_reported() {
     assert!(refusal.contains("in use by another `keepsake dev`"), "{refusal}");
 
     let other = new_dir();
-    let refusal =
-        dev(&other, &[("KEEPSAKE_GRPC_ADDR", &first.grpc)]).await.err().unwrap().to_string();
-    assert!(refusal.contains(&first.grpc) && refusal.contains("KEEPSAKE_GRPC_ADDR"), "{refusal}");
-    assert!(!other.join("data/postgres/data/postmaster.pid").exists());
+    for (name, addr) in [("KEEPSAKE_GRPC_ADDR", &first.grpc), ("KEEPSAKE_HTTP_ADDR", &first.http)] {
+        let refusal = dev(&other, &[(name, addr)]).await.err().unwrap().to_string();
+        assert!(refusal.contains(addr) && refusal.contains(&format!("set {name}")), "{refusal}");
+    }
+    assert!(!other.join("data/postgres").exists());
+    let refusal = run(&mut beside(&dir, "keepsake", &["memories"]), "").await.unwrap_err();
+    assert!(refusal.contains("the key that `keepsake dev` was given"), "{refusal}");
 
     Api::new(&first.grpc, &first.http, &key).remember("ada", "Keeps hens").await;
     assert!(!first.log().contains(&key));
@@ -113,4 +127,17 @@ async fn a_folder_or_port_in_use_is_refused_and_a_lost_server_is_reported() {
     assert!(!first.wait().await.success());
     assert!(first.log().contains("PostgreSQL ended"), "{}", first.log());
     eventually("the other servers have ended", async || !any_alive(&servers)).await;
+}
+
+#[tokio::test]
+async fn an_interrupted_initdb_and_a_missing_network_leave_a_folder_that_starts() {
+    let dir = new_dir();
+    fs::create_dir_all(dir.join("data/postgres/data.new/base")).unwrap();
+    fs::write(dir.join("data/postgres/data.new/PG_VERSION"), "1").unwrap();
+    let hub = format!("http://127.0.0.1:{}", keepsake_devstack::free_port().unwrap());
+    let models = dir.join("models").display().to_string();
+    let offline = [("HF_ENDPOINT", &*hub), ("KEEPSAKE_MODEL_DIR", &models)];
+    let refusal = dev(&dir, &offline).await.err().unwrap().to_string();
+    assert!(refusal.contains("the first use needs the hub; check the network"), "{refusal}");
+    api(&dev(&dir, &[]).await.unwrap()).remember("ada", "Keeps hens").await;
 }

@@ -217,7 +217,7 @@ async fn a_folder_gives_dated_documents_that_only_newer_files_replace() {
     assert_eq!([&summary["added"], &summary["skipped"]], [2, 1]);
     assert_eq!(summary["firstSkipped"][0]["place"], "old.txt");
     let flags = ["--project-wide", "--encoding", "windows-1252"];
-    assert_eq!(counts(&import(&stack, &folder, &flags).await), [1, 2, 0, 0]);
+    assert_eq!(counts(&import(&stack, &folder.join("old.txt"), &flags).await), [1, 0, 0, 0]);
     assert_eq!(stack.count("items WHERE text IN ('Café at nine', 'Thé at five')").await, 2);
     let found =
         stack.post("Recall", json!({"userId": "ada", "query": "poultry"})).await["items"][0].take();
@@ -235,4 +235,52 @@ async fn a_folder_gives_dated_documents_that_only_newer_files_replace() {
     let stored = stack.sql("SELECT text FROM items ORDER BY text").await;
     assert_eq!(texts(&stored.into()), ["Clean it daily.", "Thé at five"]);
     assert_eq!(stack.count("documents WHERE text = 'Clean it daily.'").await, 1);
+}
+
+#[tokio::test]
+async fn a_folder_heeds_its_repository_spares_its_namesake_and_is_pruned_only_on_request() {
+    let (stack, repository) = (Setup::default().writers(0).start().await, new_dir());
+    for (name, text) in [
+        (".git/HEAD", ""),
+        (".gitignore", "secrets.yaml"),
+        ("a/src/secrets.yaml", "token: hens"),
+        ("a/src/logo.png", "PNG"),
+        ("a/src/main.rs", "fn a() {}"),
+        ("a/src/old.toml", "hens = 6"),
+        ("b/src/main.rs", "fn b() {}"),
+    ] {
+        fs::create_dir_all(repository.join(name).parent().unwrap()).unwrap();
+        fs::write(repository.join(name), text).unwrap();
+    }
+    let import = async |args: &[&str]| {
+        let mut command = stack.cli(&["import", "--user", "ada", "--no-wait"]);
+        run(command.args(args).current_dir(&repository), "").await
+    };
+    let titles =
+        async || texts(&stack.sql("SELECT title AS text FROM documents ORDER BY 1").await.into());
+    assert!(import(&["a/src", "b/src"]).await.unwrap_err().contains("two files would be"));
+    assert!(import(&["a/src"]).await.unwrap().contains("not text, Markdown or code (1)"));
+    assert!(import(&["b/src"]).await.unwrap_err().contains("came from another folder"));
+    import(&["b/src", "--prefix", "src/b/"]).await.unwrap();
+
+    fs::remove_file(repository.join("a/src/old.toml")).unwrap();
+    assert!(import(&["a/src"]).await.unwrap().contains("file is gone: 1 (src/old.toml)"));
+    assert_eq!(titles().await, ["src/b/main.rs", "src/main.rs", "src/old.toml"]);
+    import(&["a/src", "--prune"]).await.unwrap();
+    assert_eq!(titles().await, ["src/b/main.rs", "src/main.rs"]);
+}
+
+#[tokio::test]
+async fn an_export_from_before_an_erasure_is_restored_only_knowingly() {
+    let stack = Stack::start().await;
+    stack.remember("ada", "Keeps hens").await;
+    let export = run(&mut stack.cli(&["export", "--user", "ada"]), "").await.unwrap();
+    let path = file("ada.jsonl", export);
+    assert_eq!(end(stack.cli(&["import"]).arg(&path)).await.err, "");
+    stack.post("Forget", json!({"userId": "ada", "all": true})).await;
+    let shown = on_terminal(&stack, &format!("import '{}'", path.display()), "\n").await;
+    assert!(shown.contains("brings it back") && shown.contains("nothing was done"), "{shown}");
+    assert_eq!(stack.count("items").await, 0);
+    assert!(end(stack.cli(&["import"]).arg(&path)).await.err.contains("brings it back"));
+    assert_eq!(stack.memories("ada").await, ["Keeps hens"]);
 }

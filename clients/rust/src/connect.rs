@@ -2,6 +2,7 @@
 
 use std::error::Error as _;
 use std::iter::successors;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use keepsake_contract::v1::chat_gateway_client::ChatGatewayClient;
@@ -11,7 +12,7 @@ use tonic::service::interceptor::InterceptedService;
 use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint};
 use tonic::{Request, Status};
 
-use crate::{Client, Error, Result};
+use crate::{Client, Error, Result, dev};
 
 /// Where `keepsake dev` listens.
 pub const DEFAULT_ADDR: &str = "127.0.0.1:50051";
@@ -30,6 +31,21 @@ pub struct Builder {
 impl Builder {
     pub(crate) fn new(addr: String, key: String) -> Self {
         Self { addr, key, authority: None, retries: 4 }
+    }
+
+    /// Fills in what is missing or empty. With no key, it is for the `keepsake dev` that runs on
+    /// `data_dir`, or on the default data folder.
+    pub fn locate(
+        addr: Option<String>,
+        key: Option<String>,
+        data_dir: Option<PathBuf>,
+    ) -> Result<Self> {
+        let [addr, key] = [addr, key].map(|value| value.filter(|value| !value.is_empty()));
+        let (addr, key) = match key {
+            Some(key) => (addr.unwrap_or_else(|| DEFAULT_ADDR.into()), key),
+            None => dev::find(&data_dir.map_or_else(dev::default_folder, Ok)?, addr)?,
+        };
+        Ok(Self::new(addr, key))
     }
 
     /// Trusts this certificate authority, in PEM, in place of the system's. It implies TLS.

@@ -52,6 +52,11 @@ impl Failure {
     pub fn may_pass(&self) -> bool {
         matches!(self.code, Code::Unavailable | Code::ResourceExhausted | Code::DeadlineExceeded)
     }
+
+    /// Whether the gateway turned the call away before it did anything.
+    pub(crate) fn did_nothing(&self) -> bool {
+        matches!(self.reason, Some(Reason::RateLimited | Reason::Overloaded))
+    }
 }
 
 impl From<Status> for Failure {

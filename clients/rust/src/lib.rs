@@ -3,6 +3,7 @@
 
 mod calls;
 mod connect;
+pub mod dev;
 mod error;
 mod user;
 
@@ -36,13 +37,12 @@ impl Client {
         Builder::new(addr.into(), key.into())
     }
 
-    /// Connects by `KEEPSAKE_GRPC_ADDR` and `KEEPSAKE_API_KEY`.
+    /// Connects by `KEEPSAKE_GRPC_ADDR` and `KEEPSAKE_API_KEY`, or with no key to the running
+    /// `keepsake dev`.
     pub async fn from_env() -> Result<Self> {
         let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-        let key = variable("KEEPSAKE_API_KEY")
-            .ok_or_else(|| Error::Settings("KEEPSAKE_API_KEY is not set".into()))?;
-        let addr = variable("KEEPSAKE_GRPC_ADDR").unwrap_or_else(|| DEFAULT_ADDR.into());
-        Self::builder(addr, key).connect().await
+        let (addr, key) = (variable("KEEPSAKE_GRPC_ADDR"), variable("KEEPSAKE_API_KEY"));
+        Builder::locate(addr, key, variable("KEEPSAKE_DATA_DIR").map(Into::into))?.connect().await
     }
 
     /// The main calls, for one user.
@@ -55,20 +55,21 @@ impl Client {
         self.gateway.clone()
     }
 
-    /// Makes any unary call. An empty request id is filled in, and a call that is safe to repeat
-    /// is repeated while its failure may pass.
+    /// Makes any unary call. An empty request id is filled in, and the call is repeated while its
+    /// failure may pass, if that is safe.
     pub async fn call<Request: Call>(&self, mut request: Request) -> Result<Request::Response> {
         if let Some(id) = request.request_id().filter(|id| id.is_empty()) {
             *id = uuid::Uuid::now_v7().to_string();
         }
         let mut backoff = FIRST_BACKOFF;
-        for _ in 0..if Request::REPEATABLE { self.retries } else { 0 } {
+        for _ in 0..self.retries {
             let failure = match request.clone().send(self.gateway()).await {
                 Ok(response) => return Ok(response),
                 Err(status) => Failure::from(status),
             };
             let asked = failure.retry_after.unwrap_or_default();
-            if !failure.may_pass() || asked > LONGEST_WAIT {
+            let is_safe = Request::REPEATABLE || failure.did_nothing();
+            if !is_safe || !failure.may_pass() || asked > LONGEST_WAIT {
                 return Err(failure.into());
             }
             let jittered = backoff.mul_f64(rand::random_range(0.5..1.0));

@@ -170,6 +170,14 @@ impl Dates {
     }
 }
 
+/// The value of an option: any time that an import reads, unless it is ambiguous.
+pub fn time(text: &str) -> Result<DateTime<Utc>> {
+    let mut dates = Dates::default();
+    let time = dates.read(text)?;
+    dates.order().ok().context("it is ambiguous; write it as YYYY-MM-DD")?;
+    Ok(time)
+}
+
 /// As much of a value as a message quotes.
 pub fn cut(text: &str) -> &str {
     &text[..text.floor_char_boundary(60)]

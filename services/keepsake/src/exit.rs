@@ -4,8 +4,9 @@ use std::io::{self, ErrorKind};
 
 use anyhow::{Error, Result, anyhow};
 use keepsake_client::Code;
+use tokio_util::sync::CancellationToken;
 
-use crate::client::printable;
+use crate::terminal::printable;
 
 /// Endings that have an exit code of their own.
 #[derive(Debug, thiserror::Error)]
@@ -18,6 +19,14 @@ pub enum Ending {
     Unconfirmed,
     #[error("interrupted")]
     Interrupted,
+}
+
+/// Runs work that may be dropped at any point, and fails if it is.
+pub async fn interruptible<T>(
+    stop: &CancellationToken,
+    work: impl Future<Output = Result<T>>,
+) -> Result<T> {
+    stop.run_until_cancelled(work).await.unwrap_or_else(|| Err(Ending::Interrupted.into()))
 }
 
 /// The exit code of an outcome, and the outcome as it may be shown. That the reader of the output

@@ -1,39 +1,36 @@
-//! The Keepsake command line: one module for each command, and the `client` that they share.
+//! The Keepsake command line. A command's folder says what it works on:
+//!
+//! - `dev` runs everything on this machine.
+//! - `client` and `import` call a running gateway, through the Rust client.
+//! - `admin` works on the database itself.
+//! - `models` needs models only, and no server.
+//!
+//! All of them write through `terminal`, and end through `exit`.
 
-mod chat;
+mod admin;
 mod client;
 mod dates;
 mod dev;
-mod eval;
 mod exit;
-mod export;
-mod fetch_models;
-mod fit;
-mod forget;
 mod import;
-mod jobs;
-mod keys;
-mod mcp;
-mod memories;
-mod migrate;
-mod project;
-mod recall;
-mod reembed;
-mod remember;
+mod models;
 mod terminal;
-mod verify;
-mod whose;
 
 use std::io::{Write, stdout};
 
 use anyhow::Result;
 use clap::CommandFactory;
-pub use exit::conclude;
 use tokio_util::sync::CancellationToken;
+
+use admin::{migrate, project, reembed};
+use client::{chat, export, forget, jobs, keys, mcp, memories, recall, remember, verify};
+pub use exit::conclude;
+use exit::interruptible;
+use models::{eval, fetch, fit};
 
 /// Long-term memory for AI chat and agents.
 #[derive(clap::Parser)]
-#[command(name = "keepsake", version)]
+#[command(name = "keepsake", version, defer = true)]
 pub enum Command {
     /// Run all of Keepsake on this machine, installing what it needs
     Dev(Box<dev::Args>),
@@ -96,7 +93,7 @@ impl Command {
             Self::Import(args) => interruptible(&stop, import::run(*args)).await,
             Self::Reembed(args) => interruptible(&stop, reembed::run(*args)).await,
             Self::Migrate(args) => interruptible(&stop, migrate::run(args)).await,
-            Self::FetchModels(models) => interruptible(&stop, fetch_models::run(&models)).await,
+            Self::FetchModels(models) => interruptible(&stop, fetch::run(&models)).await,
             Self::Completions { shell } => {
                 // The generator panics when its output is closed.
                 let mut script = Vec::new();
@@ -105,12 +102,4 @@ impl Command {
             }
         }
     }
-}
-
-/// Runs work that may be dropped at any point, and fails if it is.
-async fn interruptible<T>(
-    stop: &CancellationToken,
-    work: impl Future<Output = Result<T>>,
-) -> Result<T> {
-    stop.run_until_cancelled(work).await.unwrap_or_else(|| Err(exit::Ending::Interrupted.into()))
 }

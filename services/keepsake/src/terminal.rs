@@ -1,7 +1,7 @@
 //! What commands show and ask. Results go to standard output, and all else to standard error.
 
 use std::fmt::{Display, Write as _};
-use std::io::{self, IsTerminal, Write, stderr, stdin, stdout};
+use std::io::{self, ErrorKind, IsTerminal, Write, stderr, stdin, stdout};
 
 use anyhow::{Result, ensure};
 use comfy_table::{ColumnConstraint, ContentArrangement, Table, presets};
@@ -9,7 +9,6 @@ use keepsake_contract::time::from_wire;
 use prost_reflect::ReflectMessage;
 use prost_types::Timestamp;
 
-use crate::client::{drives_terminal, printable};
 use crate::exit::Ending;
 
 #[derive(clap::Args)]
@@ -33,8 +32,22 @@ impl Output {
     }
 }
 
+/// Text for a terminal, without the control characters that could drive it.
+pub fn printable(text: &str) -> String {
+    text.replace(|c| drives_terminal(c) && c != '\n' && c != '\t', "")
+}
+
+/// Control characters, and those that turn the direction of what follows.
+fn drives_terminal(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Work goes on if the reader has gone, so that the exit code still tells how it went.
 pub fn print(text: impl Display) -> io::Result<()> {
-    writeln!(stdout(), "{}", printable(&text.to_string()))
+    match writeln!(stdout(), "{}", printable(&text.to_string())) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome,
+    }
 }
 
 pub fn print_json(json: &str) -> io::Result<()> {

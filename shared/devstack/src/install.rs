@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
 use nix::unistd::geteuid;
 use rattler::install::{IndicatifReporter, Installer};
@@ -16,36 +16,53 @@ use rattler_conda_types::{
 use rattler_repodata_gateway::Gateway;
 use rattler_solve::{SolverImpl, SolverTask, resolvo};
 use rattler_virtual_packages::{VirtualPackageOverrides, VirtualPackages};
+use sha2::{Digest, Sha256};
 
 use crate::files;
+
+/// The major version of PostgreSQL that a new store gets.
+pub const NEW_STORES: u32 = 18;
+/// The room that a package's programs have for the path of their folder.
+const LONGEST_PREFIX: usize = 255;
 
 /// Packages that are installed together.
 pub struct Bundle {
     title: &'static str,
-    /// Never updated once installed, so other specs need another name.
-    folder: &'static str,
-    specs: &'static [&'static str],
+    name: String,
+    specs: Vec<String>,
 }
 
-/// A data folder works with one major version of PostgreSQL only.
-pub const DATABASES: Bundle = Bundle {
-    title: "PostgreSQL, pgvector and Redis",
-    folder: "postgres18-redis8",
-    specs: &["postgresql 18.*", "pgvector 0.8.*", "redis-server 8.*"],
-};
-
-pub const LLAMA: Bundle = Bundle { title: "llama.cpp", folder: "llama", specs: &["llama.cpp"] };
-
 impl Bundle {
+    /// A store works only with the major version of PostgreSQL that made it.
+    pub fn databases(major: u32) -> Self {
+        let postgres = format!("postgresql {major}.*");
+        Self {
+            title: "PostgreSQL, pgvector and Redis",
+            name: format!("postgres{major}"),
+            specs: vec![postgres, "pgvector 0.8.*".into(), "redis-server 8.*".into()],
+        }
+    }
+
+    pub fn llama() -> Self {
+        Self { title: "llama.cpp", name: "llama".into(), specs: vec!["llama.cpp".into()] }
+    }
+
     /// The folder of the bundle's programs. Only the first call needs the network.
     pub async fn programs(&self) -> Result<PathBuf> {
         let cache = cache_dir()?;
-        let prefix = cache.join(self.folder);
+        let prefix = self.prefix(&cache);
         let complete = prefix.join(".complete");
         if !complete.exists() {
-            fs::create_dir_all(&cache)
-                .with_context(|| format!("cannot create the folder {}", cache.display()))?;
-            let lock = files::open_private(&cache.join(format!("{}.lock", self.folder)))?;
+            ensure!(
+                prefix.as_os_str().len() <= LONGEST_PREFIX,
+                "the cache folder's path is too long to install {} in: set XDG_CACHE_HOME to a \
+                 shorter one",
+                self.title
+            );
+            let lock = fs::create_dir_all(&cache)
+                .with_context(|| format!("cannot create the folder {}", cache.display()))
+                .and_then(|()| files::open_private(&prefix.with_extension("lock")))
+                .context("set XDG_CACHE_HOME to a folder that you can write to")?;
             if !files::try_lock(&lock)? {
                 eprintln!("Waiting for another process to install {}", self.title);
                 files::lock(&lock).await?;
@@ -53,18 +70,25 @@ impl Bundle {
             if !complete.exists() {
                 eprintln!("Installing {} in {}", self.title, prefix.display());
                 let installed = self.install(&cache, &prefix).await;
-                installed
-                    .with_context(|| format!("cannot install {} from conda-forge", self.title))?;
+                installed.with_context(|| format!("cannot install {}", self.title))?;
                 File::create(complete)?;
             }
         }
         Ok(prefix.join("bin"))
     }
 
+    /// Programs are never updated in place, and do not work once moved. So other specs, or a cache
+    /// in another place, give another folder, and what an earlier release runs stays as it is.
+    fn prefix(&self, cache: &Path) -> PathBuf {
+        let place = Sha256::new().chain_update(cache.as_os_str().as_encoded_bytes());
+        let hash = place.chain_update(self.specs.join(",")).finalize();
+        cache.join(format!("{}-{}", self.name, hex::encode(&hash[..4])))
+    }
+
     async fn install(&self, cache: &Path, prefix: &Path) -> Result<()> {
         // Programs have their prefix written into them, so they cannot be staged elsewhere.
         // Instead, whatever an interrupted install left is removed.
-        let downloads = cache.join(format!("{}.downloads", self.folder));
+        let downloads = prefix.with_extension("downloads");
         files::remove_dir(prefix)?;
         files::remove_dir(&downloads)?;
 
@@ -112,7 +136,8 @@ impl Bundle {
             .query([channel], [platform, Subdir::NoArch], specs.clone())
             .recursive(true)
             .execute()
-            .await?;
+            .await
+            .context("the first start needs conda-forge; check the network, or set HTTPS_PROXY")?;
         let machine = VirtualPackages::detect(&VirtualPackageOverrides::default(), None)?;
         let task = SolverTask {
             specs,
@@ -127,4 +152,21 @@ impl Bundle {
 fn cache_dir() -> Result<PathBuf> {
     let base = if geteuid().is_root() { Some("/var/cache".into()) } else { dirs::cache_dir() };
     Ok(base.context("no cache folder: set HOME or XDG_CACHE_HOME")?.join("keepsake"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn other_specs_or_a_moved_cache_give_another_folder() {
+        let name = |bundle: &Bundle, cache: &str| {
+            bundle.prefix(Path::new(cache)).file_name().unwrap().to_owned()
+        };
+        let (now, mut later) = (Bundle::databases(18), Bundle::databases(18));
+        assert_eq!(name(&now, "/a"), name(&later, "/a"));
+        assert_ne!(name(&now, "/a"), name(&now, "/b"));
+        later.specs[1] = "pgvector 0.9.*".into();
+        assert_ne!(name(&now, "/a"), name(&later, "/a"));
+    }
 }

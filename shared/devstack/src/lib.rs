@@ -18,7 +18,7 @@ pub use redis::Redis;
 
 /// The folder of PostgreSQL's and Redis's programs, such as `pg_dump` and `redis-cli`.
 pub async fn database_programs() -> anyhow::Result<std::path::PathBuf> {
-    install::DATABASES.programs().await
+    install::Bundle::databases(install::NEW_STORES).programs().await
 }
 
 /// A random password that is safe to put in a URL as it is.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use nix::sys::signal::Signal;
 
-use crate::install::LLAMA;
+use crate::install::Bundle;
 use crate::{Log, Process, free_port, new_password};
 
 const CONTEXT_TOKENS: &str = "8192";
@@ -21,7 +21,7 @@ pub struct Llama {
 impl Llama {
     /// Serves a GGUF file and logs in `dir`, installing llama.cpp if need be.
     pub async fn start(dir: &Path, model: &Path) -> Result<Self> {
-        let mut command = Command::new(LLAMA.programs().await?.join("llama-server"));
+        let mut command = Command::new(Bundle::llama().programs().await?.join("llama-server"));
         let (port, api_key) = (free_port()?, new_password());
         command.arg("--model").arg(model).args(["--ctx-size", CONTEXT_TOKENS, "--jinja"]);
         command.args(["--host", "127.0.0.1", "--port", &port.to_string()]);

@@ -1,9 +1,9 @@
 //! A PostgreSQL server with pgvector.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Permissions};
 use std::io::Write;
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::{MetadataExt, fchown, lchown};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown, lchown};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -12,7 +12,7 @@ use anyhow::{Context, Result};
 use nix::sys::signal::Signal;
 use nix::unistd::{User, geteuid};
 
-use crate::install::DATABASES;
+use crate::install::{Bundle, NEW_STORES};
 use crate::{Log, Process, files, free_port, new_password};
 
 const SUPERUSER: &str = "postgres";
@@ -47,8 +47,18 @@ pub struct Postgres {
 impl Postgres {
     /// Starts the server whose data is in `dir`, installing and initialising what is missing.
     pub async fn start(dir: &Path, durability: Durability) -> Result<Self> {
-        let programs = DATABASES.programs().await?;
+        Self::start_or_create(dir, durability, NEW_STORES).await
+    }
+
+    /// Only new data gets the version `major`. What is there keeps the one that made it.
+    pub(crate) async fn start_or_create(
+        dir: &Path,
+        durability: Durability,
+        major: u32,
+    ) -> Result<Self> {
         let dir = dir.join("postgres");
+        let programs =
+            Bundle::databases(major_of(&dir.join("data"))?.unwrap_or(major)).programs().await?;
         files::create_private_dir(&dir)?;
         let password = files::keep_secret(&dir.join("password"), new_password)?;
         let cluster = Cluster { programs, dir, password, port: free_port()?, durability };
@@ -95,6 +105,13 @@ impl Postgres {
         self.process = self.cluster.run().await?;
         Ok(())
     }
+}
+
+/// The major version of PostgreSQL that made `data`, if it exists.
+fn major_of(data: &Path) -> Result<Option<u32>> {
+    let path = data.join("PG_VERSION");
+    let read = || anyhow::Ok(fs::read_to_string(&path)?.trim().parse()?);
+    data.exists().then(read).transpose().with_context(|| format!("cannot read {}", path.display()))
 }
 
 fn url(user: &str, password: &str, port: u16, database: &str) -> String {
@@ -180,6 +197,8 @@ impl Cluster {
 /// Opens a data folder. PostgreSQL refuses to run as root, so one of root's goes to `nobody`.
 fn open_data(data: &Path) -> Result<File> {
     let handle = File::open(data).with_context(|| format!("cannot open {}", data.display()))?;
+    // A copy from a backup may be open to others, which PostgreSQL refuses.
+    handle.set_permissions(Permissions::from_mode(0o700))?;
     if geteuid().is_root() && handle.metadata()?.uid() == 0 {
         let nobody = User::from_name("nobody")?.context("no user `nobody` to run PostgreSQL as")?;
         let (uid, gid) = (nobody.uid.as_raw(), nobody.gid.as_raw());

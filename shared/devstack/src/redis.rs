@@ -7,8 +7,7 @@ use std::process::Command;
 use anyhow::Result;
 use nix::sys::signal::Signal;
 
-use crate::install::DATABASES;
-use crate::{Log, Process, files, free_port, new_password};
+use crate::{Log, Process, database_programs, files, free_port, new_password};
 
 const SETTINGS: &str = r#"
 bind 127.0.0.1
@@ -59,7 +58,7 @@ impl Redis {
 }
 
 async fn run(dir: &Path, port: u16, password: &str) -> Result<Process> {
-    let mut command = Command::new(DATABASES.programs().await?.join("redis-server"));
+    let mut command = Command::new(database_programs().await?.join("redis-server"));
     let (config, mut pipe) = std::io::pipe()?;
     writeln!(pipe, "{SETTINGS}port {port}\nrequirepass {password}")?;
     drop(pipe);

@@ -12,7 +12,7 @@ fn private_dir() -> tempfile::TempDir {
 
 /// What one of the installed clients prints.
 async fn client(program: &str, args: &[&str]) -> String {
-    let program = install::DATABASES.programs().await.unwrap().join(program);
+    let program = database_programs().await.unwrap().join(program);
     let output = Command::new(program).args(args).env_clear().output().unwrap();
     String::from_utf8([output.stdout, output.stderr].concat()).unwrap().trim().to_owned()
 }
@@ -52,6 +52,24 @@ async fn postgres_keeps_data_behind_a_password_and_logs_none_of_it() {
 }
 
 #[tokio::test]
+async fn a_store_of_an_earlier_release_keeps_its_postgres_even_from_a_careless_copy() {
+    let (dir, earlier) = (private_dir(), install::NEW_STORES - 1);
+    let mut postgres =
+        Postgres::start_or_create(dir.path(), Durability::Throwaway, earlier).await.unwrap();
+    let fill = "CREATE EXTENSION vector; CREATE TABLE notes AS SELECT '[3,4]'::vector AS v";
+    sql(&postgres.admin_url("postgres"), fill).await;
+    postgres.stop().await.unwrap();
+    let open_to_all = std::os::unix::fs::PermissionsExt::from_mode(0o755);
+    std::fs::set_permissions(dir.path().join("postgres/data"), open_to_all).unwrap();
+
+    let mut postgres = Postgres::start(dir.path(), Durability::Throwaway).await.unwrap();
+    let read =
+        "SELECT vector_norm(v), current_setting('server_version_num')::int / 10000 FROM notes";
+    assert_eq!(sql(&postgres.admin_url("postgres"), read).await, format!("5|{earlier}"));
+    postgres.stop().await.unwrap();
+}
+
+#[tokio::test]
 async fn redis_needs_a_password_and_restarts_empty() {
     let dir = private_dir();
     let mut redis = Redis::start(dir.path()).await.unwrap();
@@ -73,4 +91,15 @@ fn a_data_folder_has_one_user_at_a_time() {
     let _first = DataDir::open(dir.path()).unwrap();
     let refusal = DataDir::open(dir.path()).err().unwrap().to_string();
     assert!(refusal.contains("in use"), "{refusal}");
+}
+
+#[test]
+fn a_data_folder_that_cannot_serve_is_refused_with_what_to_do() {
+    let dir = private_dir();
+    std::fs::write(dir.path().join("file"), "").unwrap();
+    let long = format!("{}/", "a".repeat(200)).repeat(5);
+    for (path, cause) in [("file/data", "that you can write to"), (&*long, "too long")] {
+        let refusal = DataDir::open(&dir.path().join(path)).err().unwrap().to_string();
+        assert!(refusal.contains(cause) && refusal.contains("--data-dir"), "{refusal}");
+    }
 }

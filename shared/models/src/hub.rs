@@ -79,7 +79,9 @@ impl Hub {
             .connect_timeout(CONNECT_TIMEOUT)
             .read_timeout(STALL_TIMEOUT)
             .build()?;
-        let response = client.get(http::join(&self.endpoint, path)).send().await?;
+        let response = client.get(http::join(&self.endpoint, path)).send().await;
+        let advice = "the first use needs the hub; check the network, HTTPS_PROXY or HF_ENDPOINT";
+        let response = response.map_err(|error| Error::from(error).about(advice))?;
         let cause = match response.status().as_u16() {
             200 => return Ok(response),
             401 | 403 | 404 => "the hub has no such model, or it needs HF_TOKEN",

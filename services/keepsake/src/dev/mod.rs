@@ -3,21 +3,22 @@
 mod banner;
 mod servers;
 
+use std::fs::File;
+use std::net::{SocketAddr, TcpListener};
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use chat_gateway::Gateway;
 use clap::Arg;
+use keepsake_client::dev::{ADDRESS_FILE, KEY_FILE, default_folder};
 use keepsake_devstack::DataDir;
 use memory_writer::Writer;
 use tokio_util::sync::CancellationToken;
 
+use crate::terminal::print;
 use banner::Banner;
 pub use servers::DATABASE;
 use servers::Servers;
-
-/// Holds, in the data folder, the key that `dev` made.
-pub const KEY_FILE: &str = "api-key";
 
 #[derive(clap::Args)]
 pub struct DataFolder {
@@ -27,12 +28,12 @@ pub struct DataFolder {
 }
 
 impl DataFolder {
-    pub fn is_given(&self) -> bool {
-        self.data_dir.is_some()
+    pub fn given(&self) -> Option<PathBuf> {
+        self.data_dir.clone()
     }
 
     pub fn path(&self) -> Result<PathBuf> {
-        self.data_dir.clone().map_or_else(DataDir::default_path, Ok)
+        Ok(self.given().map_or_else(default_folder, Ok)?)
     }
 }
 
@@ -71,6 +72,8 @@ fn adapt(arg: Arg) -> Arg {
 
 pub async fn run(mut args: Args, stop: CancellationToken) -> Result<()> {
     let dir = DataDir::open(&args.data.path()?)?;
+    ensure_free(args.gateway.grpc_addr, "KEEPSAKE_GRPC_ADDR")?;
+    ensure_free(args.gateway.http_addr, "KEEPSAKE_HTTP_ADDR")?;
     let Some(servers) = stop.run_until_cancelled(Servers::start(&dir, &mut args)).await else {
         return Ok(());
     };
@@ -82,16 +85,26 @@ pub async fn run(mut args: Args, stop: CancellationToken) -> Result<()> {
     outcome.and(servers.stop().await)
 }
 
+/// The gateway would find out only after all the downloads.
+fn ensure_free(addr: SocketAddr, variable: &str) -> Result<()> {
+    TcpListener::bind(addr).map(drop).map_err(|error| {
+        anyhow!(
+            "cannot listen on {addr}: {error}. Stop the program that has it, or set {variable} to \
+             another address, such as 127.0.0.1:0 for any free port"
+        )
+    })
+}
+
 async fn serve(dir: &DataDir, args: Args, stop: CancellationToken) -> Result<()> {
     let Some(started) = stop.run_until_cancelled(start(dir, args)).await else { return Ok(()) };
-    let (gateway, writer) = started?;
+    let (gateway, writer, _announcement) = started?;
     // The writer stops last, since calls that are draining may wait for their jobs.
     let drained = CancellationToken::new();
     let gateway = async { gateway.serve(stop).await.inspect(|()| drained.cancel()) };
     tokio::try_join!(gateway, writer.serve(drained.clone())).map(drop)
 }
 
-async fn start(dir: &DataDir, args: Args) -> Result<(Gateway, Writer)> {
+async fn start(dir: &DataDir, args: Args) -> Result<(Gateway, Writer, File)> {
     let Args { mut gateway, writer, store, models, .. } = args;
     let own_key = match gateway.api_key.as_deref() {
         None | Some("") => Some(dir.keep_secret(KEY_FILE, keepsake_store::new_api_key)?),
@@ -107,6 +120,7 @@ async fn start(dir: &DataDir, args: Args) -> Result<(Gateway, Writer)> {
 
     let (grpc, http) = (gateway.grpc_addr(), gateway.http_addr());
     let (sign_in, own_key) = (&gateway.sign_in_path(key), own_key.as_deref());
-    println!("{}", Banner { grpc, http, sign_in, data: dir.path(), own_key, has_model });
-    Ok((gateway, writer))
+    let announcement = dir.announce(ADDRESS_FILE, &grpc.to_string())?;
+    print(Banner { grpc, http, sign_in, data: dir.path(), own_key, has_model })?;
+    Ok((gateway, writer, announcement))
 }

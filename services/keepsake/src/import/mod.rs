@@ -1,44 +1,33 @@
-//! `keepsake import`. `input` picks a reader for each file, the readers turn it into records, and
-//! `upload` sends those. The input is read once to find its faults before anything is sent, once
-//! to store it, and once more to start extraction, if that is wanted. So nothing is kept per row.
+//! `keepsake import`. `read` turns files into records, and `upload` sends those in `batches`. The
+//! `source` is read once to find its faults before anything is sent, once to store it, and once
+//! more to start extraction, if that is wanted. So nothing is kept per row.
 
 mod batches;
-mod cells;
-mod conversation;
-mod documents;
-mod fields;
-mod input;
-mod json;
-mod lines;
-mod messages;
-mod reader;
+mod erasures;
+mod folders;
+mod read;
 mod report;
-mod rows;
-mod scanner;
-mod table;
-#[cfg(test)]
-mod tests;
-mod text;
+mod source;
 mod upload;
 
 use std::cell::RefCell;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::ProgressBar;
+use keepsake_client::Client;
 use keepsake_contract::records::to_line;
 use keepsake_contract::v1::record::Body;
 use keepsake_contract::v1::{ImportRequest, Record};
 use tokio::task::spawn_blocking;
 
-use crate::client::{Client, Server};
+use crate::client::Server;
 use crate::exit::Ending;
-use crate::terminal::{Output, ask, can_ask, excerpt, note, print, print_json};
-use input::Input;
-use reader::{Finding, Options, Reader};
-use report::{Survey, Tally};
+use crate::terminal::{Output, ask, can_ask, note, print, print_json};
+use read::Options;
+use report::{Survey, Tally, progress};
+use source::Source;
 use upload::Upload;
 
 #[derive(clap::Args)]
@@ -64,6 +53,9 @@ pub struct Args {
     /// Also store what was erased after an earlier import
     #[arg(long)]
     restore_erased: bool,
+    /// Erase, for good, the documents of an imported folder whose file is gone
+    #[arg(long, conflicts_with_all = ["check", "preview"])]
+    prune: bool,
     /// Also give the place of what is left out on purpose
     #[arg(long, short)]
     verbose: bool,
@@ -75,25 +67,25 @@ pub struct Args {
     server: Server,
 }
 
-/// The inputs, and how to read them.
-struct Source {
-    inputs: Vec<Input>,
-    options: Options,
-}
-
 pub async fn run(args: Args) -> Result<()> {
     let client = if args.check || args.preview { None } else { Some(args.server.connect().await?) };
     let (files, options, verbose) = (args.files.clone(), args.options.clone(), args.verbose);
     let surveyed = spawn_blocking(move || {
-        let inputs = files.into_iter().map(Input::open).collect::<Result<_>>()?;
-        let mut source = Source { inputs, options };
+        let mut source = Source::open(files, options)?;
         source.survey(verbose).map(|survey| (Arc::new(source), survey))
     });
     let (source, survey) = surveyed.await?.context("nothing was imported")?;
 
-    let tally = RefCell::default();
+    let tally = RefCell::<Tally>::default();
     let outcome = match &client {
-        Some(client) => store(&args, client, &source, &tally).await,
+        Some(client) => {
+            if !args.restore_erased {
+                erasures::confirm(client, &survey.last_active).await?;
+            }
+            let compared = folders::compare(client, &args.options, &survey.sources).await;
+            tally.borrow_mut().fileless = compared.context("nothing was imported")?;
+            store(&args, client, &source, &tally).await
+        }
         None if args.preview => {
             let show = |_, record| Ok(print_json(&to_line(&record))?);
             spawn_blocking(move || source.records(ProgressBar::hidden(), show)).await??;
@@ -130,6 +122,11 @@ async fn store(
         upload.run(read).await
     };
     send(false, tally).await?;
+    if args.prune {
+        let fileless = tally.borrow().fileless.clone();
+        folders::prune(client, &args.options, fileless).await?;
+        tally.borrow_mut().pruned = true;
+    }
 
     let (turns, can_extract) = (tally.borrow().extraction.turns, tally.borrow().can_extract);
     if turns == 0 {
@@ -147,48 +144,6 @@ async fn store(
         note("The turns can be recalled. To form their memories, run this again with --yes.");
     }
     Ok(())
-}
-
-impl Source {
-    /// Reports each skipped row, and settles the order of dates.
-    fn survey(&mut self, verbose: bool) -> Result<Survey> {
-        let (mut survey, bar) = (Survey::default(), progress("Reading"));
-        let tell = |line: String| bar.suspend(|| note(excerpt(&line)));
-        let mut sink = |place, finding| {
-            match finding {
-                Finding::Record(_) => survey.records += 1,
-                Finding::Skipped(cause) => {
-                    tell(format!("Skipped {place}: {cause}"));
-                    survey.skip(place, cause);
-                }
-                Finding::Omitted(what) => {
-                    *survey.omitted.entry(what).or_default() += 1;
-                    verbose.then(|| tell(format!("Left out {place}: {what}")));
-                }
-            }
-            Ok(())
-        };
-        let mut reader = Reader::new(&self.options, bar.clone(), &mut sink);
-        input::read_all(&mut reader, &self.inputs)?;
-        let Reader { dates, ambiguous_at, undated, unused, .. } = reader;
-        ensure!(survey.records > 0 || survey.skipped == 0, "every row was skipped");
-        self.options.date_order = dates.order().context(ambiguous_at.unwrap_or_default())?;
-        (survey.undated, survey.unused_columns) = (undated, unused);
-        survey.assumed_utc = dates.used_zone && self.options.time_zone.is_none();
-        Ok(survey)
-    }
-
-    fn records(
-        &self,
-        progress: ProgressBar,
-        mut take: impl FnMut(String, Record) -> Result<()>,
-    ) -> Result<()> {
-        let mut sink = |place, finding| match finding {
-            Finding::Record(record) => take(place, *record),
-            _ => Ok(()),
-        };
-        input::read_all(&mut Reader::new(&self.options, progress, &mut sink), &self.inputs)
-    }
 }
 
 impl Survey {
@@ -214,14 +169,4 @@ fn show(output: &Output, survey: &Survey, tally: Option<Tally>) -> Result<()> {
             print(format_args!("Read {} records{faults}.{survey}", survey.records))
         }
     }?)
-}
-
-/// It shows only on a terminal.
-fn progress(step: &'static str) -> ProgressBar {
-    let style = ProgressStyle::with_template("{msg:9} {wide_bar} {percent:>3}% {elapsed}");
-    let bar = ProgressBar::no_length().with_style(style.expect("the template is valid"));
-    if !bar.is_hidden() {
-        bar.enable_steady_tick(Duration::from_millis(200));
-    }
-    bar.with_message(step).with_finish(ProgressFinish::AndClear)
 }

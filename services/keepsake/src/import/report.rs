@@ -2,10 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::time::Duration;
 
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use keepsake_contract::time::from_wire;
 use keepsake_contract::v1::record::Body;
 use keepsake_contract::v1::{ImportResponse, Record};
 use serde::Serialize;
+
+use super::erasures::LastActive;
+use super::read::Sources;
 
 /// How many places a summary names.
 const PLACES_NAMED: usize = 10;
@@ -22,6 +28,10 @@ pub struct Survey {
     pub unused_columns: BTreeSet<String>,
     pub undated: u64,
     pub assumed_utc: bool,
+    #[serde(skip)]
+    pub sources: Sources,
+    #[serde(skip)]
+    pub last_active: LastActive,
 }
 
 #[derive(Serialize)]
@@ -31,6 +41,13 @@ struct Skip {
 }
 
 impl Survey {
+    pub fn count(&mut self, record: Record) {
+        self.records += 1;
+        if let Some(Body::User(user)) = record.body {
+            self.last_active.insert(record.user_id, from_wire(user.last_active_at));
+        }
+    }
+
     pub fn skip(&mut self, place: String, cause: String) {
         self.skipped += 1;
         if self.first_skipped.len() < SKIPS_LISTED {
@@ -49,6 +66,10 @@ pub struct Tally {
     erased: u64,
     differing: u64,
     first_differing: Vec<String>,
+    /// The documents of an imported folder that have no file any more.
+    pub fileless: Vec<String>,
+    /// Whether those were erased.
+    pub pruned: bool,
     pub held_turns: u64,
     pub queued_turns: u64,
     /// Of the held turns from other systems.
@@ -157,6 +178,12 @@ impl fmt::Display for Tally {
             let places = self.first_differing.join("; ");
             write!(f, "\nLeft out, as the store has something else: {differing} ({places}).")?;
         }
+        if !self.fileless.is_empty() {
+            let count = self.fileless.len();
+            let first = self.fileless[..count.min(PLACES_NAMED)].join("; ");
+            let fate = if self.pruned { "They are erased" } else { "--prune erases them" };
+            write!(f, "\nDocuments whose file is gone: {count} ({first}). {fate}.")?;
+        }
         if *held_turns > 0 {
             write!(f, "\nTurns that wait for Backfill to form their memories: {held_turns}.")?;
         }
@@ -165,4 +192,14 @@ impl fmt::Display for Tally {
         }
         Ok(())
     }
+}
+
+/// It shows only on a terminal.
+pub fn progress(step: &'static str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg:9} {wide_bar} {percent:>3}% {elapsed}");
+    let bar = ProgressBar::no_length().with_style(style.expect("the template is valid"));
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(200));
+    }
+    bar.with_message(step).with_finish(ProgressFinish::AndClear)
 }

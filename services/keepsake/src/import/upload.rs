@@ -7,14 +7,13 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, ensure};
 use futures::future::try_join_all;
 use indicatif::ProgressBar;
-use keepsake_client::{Error, Reason};
+use keepsake_client::{Client, Error, Reason};
 use keepsake_contract::v1::{GetJobRequest, ImportRequest};
 use tokio::sync::mpsc::{self, Receiver};
 use tokio::task::spawn_blocking;
 
 use super::batches::{Batch, Batches};
 use super::report::Tally;
-use crate::client::Client;
 use crate::terminal::note;
 
 const LANES: usize = 4;

@@ -49,7 +49,7 @@ export const Empty = ({ icon, title, action, children }) =>
     ${action}
   </div>`;
 
-export const Loading = () =>
+const Loading = () =>
   html`<div class="loading" role="status" aria-label="Loading" aria-busy="true"><i /><i /><i /></div>`;
 
 /**

@@ -1,0 +1,5 @@
+//! Commands that need models only, and no server or database.
+
+pub mod eval;
+pub mod fetch;
+pub mod fit;
