@@ -13,8 +13,8 @@ x-keepsake: &keepsake
 x-service: &service
   <<: *keepsake
   restart: unless-stopped
-  # Above the services' own deadlines for draining.
-  stop_grace_period: 30s
+  # Above the services' own deadlines for draining, which ends as soon as their work does.
+  stop_grace_period: 190s
   depends_on:
     migrate: { condition: service_completed_successfully }
     redis: { condition: service_started }

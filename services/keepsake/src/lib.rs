@@ -7,6 +7,9 @@
 //!
 //! All of them write through `terminal`, and end through `exit`.
 
+// These panic on a closed pipe.
+#![deny(clippy::print_stdout, clippy::print_stderr)]
+
 mod admin;
 mod client;
 mod dates;

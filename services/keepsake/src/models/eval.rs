@@ -15,6 +15,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use crate::terminal::print;
+
 #[derive(clap::Args)]
 pub struct Args {
     /// Your own cases, as JSON Lines, in place of the built-in ones
@@ -138,7 +140,7 @@ fn report(cases: Vec<Checked>, replies: &Replies) -> Result<(usize, usize)> {
         let verdict = checked.score(reply.map(String::as_str))?;
         if !verdict.faults.is_empty() {
             let id = request_id(&case.prompt());
-            println!("wrong: {} ({id}): {}", case.name, verdict.faults.join("; "));
+            print(format_args!("wrong: {} ({id}): {}", case.name, verdict.faults.join("; ")))?;
         }
         asked += u32::from(second.is_some());
         answered += u32::from(reply.is_some());
@@ -147,15 +149,15 @@ fn report(cases: Vec<Checked>, replies: &Replies) -> Result<(usize, usize)> {
         (*right, *all) = (*right + usize::from(verdict.faults.is_empty()), *all + 1);
         (lost, overruled) = (lost + verdict.lost, overruled + verdict.overruled);
     }
-    println!();
+    print("")?;
     for (category, (right, all)) in &categories {
-        println!("{category:<20}{right:>3} of {all}");
+        print(format_args!("{category:<20}{right:>3} of {all}"))?;
     }
     let right: usize = categories.values().map(|(right, _)| right).sum();
     let percent = 100.0 * right as f64 / total as f64;
-    println!("\nright: {right} of {total} ({percent:.1}%)");
-    println!("second opinions: {asked} needed, {answered} given, {believed} believed");
-    println!("claims overruled: {overruled}\ntrue memories lost: {lost}");
+    print(format_args!("\nright: {right} of {total} ({percent:.1}%)"))?;
+    print(format_args!("second opinions: {asked} needed, {answered} given, {believed} believed"))?;
+    print(format_args!("claims overruled: {overruled}\ntrue memories lost: {lost}"))?;
     Ok((right, lost))
 }
 
