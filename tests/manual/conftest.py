@@ -38,8 +38,11 @@ def model():
         def answer(request):
             if "response_format" not in request:
                 return reply(request)
-            memories = list(homes(json.loads(fake.text(request["messages"][-1]))))
-            return {"content": json.dumps({"memories": memories, "forget": []})}
+            asked = json.loads(fake.text(request["messages"][-1]))
+            if "turns" not in asked:
+                # It is asked for a second opinion, and confirms nothing.
+                return {"content": '{"yes": []}'}
+            return {"content": json.dumps({"memories": list(homes(asked)), "forget": []})}
 
         model.answer = answer
         yield model

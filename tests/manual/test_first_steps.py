@@ -70,7 +70,10 @@ def test_coding_agent(reader, api, load, agent):
         shutil.copy(CLIENTS / "python/src/keepsake_client" / name, reader.folder)
     reader.run(load)
     assert len(api.list_documents(user_id="shop").documents) == 2
-    assert "def _default_key" in reader.run(agent)
+    (reader.folder / "errors.py").unlink()
+    reader.run(load)
+    assert len(api.list_documents(user_id="shop").documents) == 1
+    assert re.search(r"_settings\.py.*def _default_key", reader.run(agent))
 
 
 @takes("integrations.md", export="from mem0 import", load="import mem0.json")
