@@ -1,4 +1,4 @@
-//! Each import format at a usual size and at ten times that, and the memory that a gigabyte takes.
+//! Each import format at three sizes, and the memory that a gigabyte takes.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
@@ -112,7 +112,10 @@ async fn import(stack: &Stack, path: &Path, flags: &[&str]) -> (Duration, u64) {
 /// Stores every sample with no writer, so that the time is the import's own.
 #[tokio::test]
 #[ignore = "a benchmark"]
-async fn each_format_at_two_sizes() {
+async fn each_format() {
+    println!(
+        "\n| Import, then the same again, in s | Small | Usual | Ten times |\n|---|---|---|---|"
+    );
     let stack = Setup::default().no_model().writers(0).start().await;
     for format in ["chatgpt", "claude", "mem0", "jsonl", "csv", "keepsake", "documents"] {
         let (usual, sentences) = match format {
@@ -120,24 +123,17 @@ async fn each_format_at_two_sizes() {
             "chatgpt" | "claude" => (10_000, 10),
             _ => (10_000, 1),
         };
-        for rows in [usual, 10 * usual] {
+        print!("| {format} |");
+        for rows in [usual / 10, usual, 10 * usual] {
             let path =
                 Sample { format, rows, sentences, rows_a_session: 20 }.write().expect("room");
             let flags = ["--no-wait", "--user", &format!("{format}-{rows}")];
-            let (first, peak) = import(&stack, &path, &flags).await;
+            let (first, _) = import(&stack, &path, &flags).await;
             let (again, _) = import(&stack, &path, &flags).await;
-            println!("{format}, {rows} rows: {first:.2?} in {peak} MB; run again: {again:.2?}");
+            print!(" {:.2} / {:.2} |", first.as_secs_f64(), again.as_secs_f64());
         }
+        println!();
     }
-}
-
-#[tokio::test]
-#[ignore = "a benchmark"]
-async fn a_mem0_dump_until_it_is_embedded() {
-    let stack = Setup::default().no_model().start().await;
-    let sample = Sample { format: "mem0", rows: 10_000, sentences: 1, rows_a_session: 1 };
-    let (time, _) = import(&stack, &sample.write().expect("room"), &["--user", "ada"]).await;
-    println!("10,000 memories stored and embedded: {time:.2?}");
 }
 
 /// `--check` reads all and sends nothing. The last sample is also stored, without vectors.
