@@ -31,6 +31,10 @@ pub struct Filter {
 }
 
 impl Filter {
+    pub fn admits_kind(&self, name: &str) -> bool {
+        self.kinds.is_empty() || self.kinds.iter().any(|kind| kind == name)
+    }
+
     pub(crate) fn may_see(&self, item: &Item) -> bool {
         !item.private || (item.agent.is_some() && item.agent == self.agent)
     }
@@ -44,7 +48,7 @@ impl Filter {
         let memory = item.memory();
         self.may_see(item)
             && (self.by_agent.is_none() || self.by_agent == item.agent)
-            && (self.kinds.is_empty() || self.kinds.iter().any(|kind| kind == item.kind.name()))
+            && self.admits_kind(item.kind.name())
             && (self.memory_types.is_empty()
                 || memory.is_some_and(|memory| self.memory_types.contains(&memory.memory_type)))
             && (self.categories.is_empty()

@@ -55,7 +55,7 @@ impl Item {
     }
 
     /// A disputed memory is no instruction to follow.
-    pub(crate) fn is_standing(&self) -> bool {
+    pub fn is_standing(&self) -> bool {
         self.memory().is_some_and(|memory| memory.standing && memory.conflicts_with.is_none())
     }
 

@@ -100,7 +100,7 @@ pub struct Hit {
     pub outdated: bool,
     /// The memories that now hold in place of what an outdated turn stated.
     pub current: Vec<Item>,
-    /// The turn that this one needs to make sense: the question it answers, or its answer.
+    /// The turn that goes with it: the question it answers, its answer, or a memory's source.
     pub neighbour: Option<Box<Hit>>,
 }
 

@@ -2,9 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
+use crate::context::SHORT_QUOTE;
 use crate::rank::signals::Values;
 use crate::rank::{Place, Ranking};
-use crate::text::{is_question, tokens};
+use crate::text::{is_question, tokens, word_pieces};
 use crate::{Found, Hit, Index, Item, Query, Role, Source};
 
 /// A turn of at most this many tokens seldom makes sense without the one before.
@@ -55,7 +56,8 @@ pub fn search(sources: &[Source], query: &Query) -> Found {
 }
 
 /// The best hits, with enough to spare for those that are standing. A memory that replaced what
-/// a turn said goes just above that turn, unless it is already higher.
+/// a turn said goes just above that turn, unless it is already higher. A turn that a higher memory
+/// quotes as its source gets a place of its own only if one is left over.
 fn ranked(sources: &[Source], query: &Query) -> Vec<Hit> {
     let ranking = Ranking::new(sources, query);
     let mut scored: Vec<_> = (ranking.candidates().into_iter())
@@ -64,7 +66,7 @@ fn ranked(sources: &[Source], query: &Query) -> Vec<Hit> {
     scored.sort_by(|(a, first, _), (b, second, _)| {
         b.total_cmp(a).then_with(|| second.item().order().cmp(&first.item().order()))
     });
-    let (mut hits, mut counted) = (Vec::new(), 0);
+    let (mut hits, mut counted, mut quoted) = (Vec::<Hit>::new(), 0, Vec::new());
     for (_, place, values) in &scored {
         if counted >= query.limit {
             break;
@@ -73,21 +75,35 @@ fn ranked(sources: &[Source], query: &Query) -> Vec<Hit> {
         if query.min_score.is_some_and(|floor| hit.score < floor) {
             break;
         }
+        if !hit.outdated && hits.iter().any(|higher| quotes_whole(higher, &hit.item)) {
+            quoted.push(hit);
+            continue;
+        }
         let replacements: Vec<_> = (hit.current.iter().filter(|item| query.filter.admits(item)))
             .map(|item| Hit {
                 score: hit.score,
                 signals: vec![("replaces", hit.score)],
-                ..Hit::given(item, "")
+                ..self::hit(place.scan.index, item, query, "")
             })
             .collect();
         for hit in replacements.into_iter().chain([hit]) {
-            if hits.iter().all(|other: &Hit| other.item.id != hit.item.id) {
+            if hits.iter().all(|other| other.item.id != hit.item.id) {
                 counted += usize::from(!hit.item.is_standing());
                 hits.push(hit);
             }
         }
     }
+    hits.extend(quoted.into_iter().take(query.limit.saturating_sub(counted)));
+    hits.sort_by(|a, b| b.score.total_cmp(&a.score));
     hits
+}
+
+/// Whether a context with this memory has all of `turn` too.
+fn quotes_whole(memory: &Hit, turn: &Item) -> bool {
+    memory.neighbour.as_ref().is_some_and(|source| source.item.id == turn.id)
+        && memory.item.memory().is_some()
+        && !memory.item.is_standing()
+        && word_pieces(&turn.text) <= SHORT_QUOTE
 }
 
 fn scored_hit(place: Place, values: &Values, query: &Query) -> Hit {
@@ -101,20 +117,26 @@ fn scored_hit(place: Place, values: &Values, query: &Query) -> Hit {
         hit
     };
     let (score, signals) = query.weights.explain(values);
-    let neighbour = needed_neighbour(scan.index, place.slot)
+    let source = scan.index.source(place.item(), &query.filter);
+    let neighbour = (source.and_then(|turn| scan.index.slot(turn.id)))
+        .or_else(|| needed_neighbour(scan.index, place.slot))
         .filter(|&slot| scan.items[slot].is_some())
         .map(|slot| Box::new(quoting(slot)));
     Hit { score, signals, neighbour, ..quoting(place.slot) }
 }
 
-/// A hit that is marked if it is outdated.
+/// A hit that is marked if it is outdated. A memory has the external id of its source.
 fn hit(index: &Index, item: &Item, query: &Query, reason: &'static str) -> Hit {
     let replacements = index.replacements(item, query.moment()).into_iter();
-    Hit {
+    let mut hit = Hit {
         outdated: index.is_outdated(item, query.moment()),
         current: replacements.filter(|item| query.filter.may_see(item)).cloned().collect(),
         ..Hit::given(item, reason)
+    };
+    if let Some(source) = index.source(item, &query.filter) {
+        hit.item.external_id.clone_from(&source.external_id);
     }
+    hit
 }
 
 /// A question needs its answer. An answer, a reply or a short turn needs the turn before.

@@ -30,6 +30,10 @@ pub enum Entry<'a> {
         model: i16,
         query: &'a str,
     },
+    /// What a model has thought in a tool loop, by the digest of the conversation before that.
+    Thoughts {
+        digest: &'a str,
+    },
 }
 
 impl Entry<'_> {
@@ -43,6 +47,10 @@ impl Entry<'_> {
             Self::QueryVector { model, query } => {
                 let tag = Sha256::digest(format!("{model}:{query}"));
                 (format!("query:{}", tag[0]), tag.into())
+            }
+            Self::Thoughts { digest } => {
+                let tag = Sha256::digest(digest);
+                (format!("thoughts:{}", tag[0] % 32), tag.into())
             }
         }
     }

@@ -68,13 +68,10 @@ impl Task {
 
     pub fn lane(&self) -> Lane {
         match self {
-            Self::Embed | Self::Purge { .. } => Lane::Quick,
-            Self::Extract { .. } => Lane::Model,
-            Self::Resize => Lane::Upkeep,
-            Self::Chunk { .. } => Lane::Quick,
-            Self::Situate { .. } => Lane::Model,
+            Self::Embed | Self::Purge { .. } | Self::Chunk { .. } => Lane::Quick,
+            Self::Extract { .. } | Self::Situate { .. } => Lane::Model,
             Self::Deduplicate | Self::Summarise { .. } => Lane::Model,
-            Self::Maintain { .. } => Lane::Upkeep,
+            Self::Resize | Self::Maintain { .. } => Lane::Upkeep,
             Self::Reembed => Lane::Bulk,
         }
     }

@@ -197,6 +197,11 @@ impl Write {
         Ok(u32::try_from(rows).unwrap_or(u32::MAX))
     }
 
+    /// The jobs that it has queued so far.
+    pub fn queued(&self) -> Vec<Uuid> {
+        self.due.iter().map(|&(job, _)| job).collect()
+    }
+
     /// Gives the jobs that it queued.
     pub async fn commit(mut self) -> Result<Vec<(Uuid, Lane)>> {
         self.mirror_changes().await?;

@@ -179,6 +179,9 @@ impl World<'_> {
                 json!({"key": self.state_key().await})
             }
             ("PutDocument", _) => {
+                // Here and for Import, this spares the wait for the last round's embedding.
+                let last = json!({"userId": USER, "documentId": "timed"});
+                self.stack.try_post("DeleteDocument", last).await.ok();
                 json!({"documentId": "timed", "format": "markdown", "text": self.markdown(2000 * scale)})
             }
             ("GetDocument", _) => json!({"documentId": "timed"}),
@@ -187,8 +190,9 @@ impl World<'_> {
                 json!({"documentId": "doomed"})
             }
             ("Import", how) => {
+                self.stack.post("Forget", json!({"userId": "imported", "all": true})).await;
                 let records = Vec::from_iter((0..10 * scale).map(|n| self.record(n, how)));
-                json!({"userId": self.name(), "records": records})
+                json!({"userId": "imported", "records": records})
             }
             _ => json!({}),
         }

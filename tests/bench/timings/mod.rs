@@ -42,7 +42,9 @@ async fn calls() {
         let mut world = World::fill(&corpus, scale).await;
         let mut ways = Ways::open(&world.stack).await;
         for (case, row) in cases.iter().zip(&mut rows) {
-            row.push(time(&mut world, &mut ways, case).await);
+            let medians = time(&mut world, &mut ways, case).await;
+            eprintln!("{case} at scale {scale}: {} ms", figure(medians[0].1));
+            row.push(medians);
         }
     }
     print_protocols(&cases, &rows);

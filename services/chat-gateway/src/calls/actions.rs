@@ -1,8 +1,6 @@
 //! A model's tool call, sent as a Capture with an action. It has the authority of chat: it never
 //! replaces or hides what the backend wrote, and it erases nothing.
 
-use std::time::Duration;
-
 use keepsake_contract::Reason;
 use keepsake_contract::v1::{CaptureRequest, CaptureResponse};
 use keepsake_recall::{Origin, Role};
@@ -12,14 +10,12 @@ use keepsake_store::turns::NewTurn;
 use keepsake_store::{Labels, Owner, Span, Write};
 use uuid::Uuid;
 
-use super::reply::erased;
+use super::chat::reply::erased;
 use super::wire;
 use crate::App;
 use crate::error::Result;
 
 const MAX_MEMORY_BYTES: usize = 16 << 10;
-/// So that the model's next recall finds the memory by meaning too.
-const EMBEDDING_AWAITED_FOR: Duration = Duration::from_secs(2);
 
 impl App {
     pub(super) async fn act(
@@ -47,10 +43,7 @@ impl App {
         let response = CaptureResponse { withdrawn, ..respond(&mut write, &receipt).await? };
         write.keep_receipt(request_id.as_ref(), &receipt).await?;
         write.touch(wire::some(&request.time_zone).as_deref()).await?;
-        self.writers.commit(write).await?;
-        if self.writers.is_connected() && !receipt.job_ids.is_empty() {
-            self.writers.wait_for(owner, &receipt.job_ids, EMBEDDING_AWAITED_FOR).await.ok();
-        }
+        self.writers.commit_embedded(write, &receipt.job_ids).await?;
         Ok(response)
     }
 }

@@ -1,7 +1,5 @@
 //! Remember, and the calls that read and manage memories.
 
-use std::time::Duration;
-
 use keepsake_contract::time::from_wire;
 use keepsake_contract::{Reason, v1};
 use keepsake_recall::{MemoryType, Origin};
@@ -15,9 +13,6 @@ use super::wire;
 use crate::api::Caller;
 use crate::error::Result;
 use crate::{App, secrets};
-
-/// How long a write waits for a writer, so that the next recall finds the memory by meaning too.
-const EMBEDDING_AWAITED_FOR: Duration = Duration::from_secs(2);
 
 impl App {
     pub(crate) async fn remember(
@@ -174,12 +169,8 @@ impl App {
 
     /// Commits, and gives the memory as the write left it.
     async fn commit_memory(&self, mut write: Write, id: Uuid) -> Result<Option<v1::Memory>> {
-        let (record, owner) = (write.memory(id).await?, write.owner().clone());
-        let jobs = self.writers.commit(write).await?;
-        if self.writers.is_connected() && !jobs.is_empty() {
-            // The memory is stored and found by keyword whatever comes of this.
-            self.writers.wait_for(&owner, &jobs, EMBEDDING_AWAITED_FOR).await.ok();
-        }
+        let (record, jobs) = (write.memory(id).await?, write.queued());
+        self.writers.commit_embedded(write, &jobs).await?;
         Ok(Some(wire::memory(record)))
     }
 }

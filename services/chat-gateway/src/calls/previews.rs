@@ -20,7 +20,7 @@ impl App {
     ) -> Result<v1::SearchMemoriesResponse> {
         secrets::redact(&mut [&mut request.query]);
         let filter = wire::filter(request.filter, &request.agent_id);
-        if !filter.kinds.is_empty() && !filter.kinds.iter().any(|kind| kind == "memory") {
+        if !filter.admits_kind("memory") {
             return Ok(v1::SearchMemoriesResponse::default());
         }
         let limit = wire::or_default(request.limit, DEFAULT_LIMIT) as usize;

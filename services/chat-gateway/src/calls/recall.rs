@@ -89,9 +89,7 @@ impl App {
         let ids: Vec<_> = hits.iter().map(|hit| hit.item.id).collect();
         let mut records = self.store.read(&owner).await?.memories(&ids).await?;
         records.sort_by_key(|record| ids.iter().position(|&id| id == record.item.id));
-        let (standing, hits) = hits.into_iter().partition(|hit| {
-            matches!(&hit.item.kind, Kind::Memory(memory) if memory.standing && memory.conflicts_with.is_none())
-        });
+        let (standing, hits) = hits.into_iter().partition(|hit| hit.item.is_standing());
         let found = Found { standing, hits, ..Found::default() };
         Ok(GetProfileResponse {
             context: pack(&found, usize::from(u16::MAX), heads.time_zone.unwrap_or_default()).text,

@@ -70,6 +70,7 @@ pub fn filter(filter: Option<v1::Filter>, asker: &str) -> Filter {
 pub fn item(item: Item) -> v1::Item {
     let common = v1::Item {
         id: item.id.to_string(),
+        kind: item.kind.name().into(),
         text: item.text,
         time: time(item.time),
         external_id: item.external_id.unwrap_or_default(),
@@ -80,7 +81,6 @@ pub fn item(item: Item) -> v1::Item {
     };
     match item.kind {
         Kind::Turn(turn) => v1::Item {
-            kind: "turn".into(),
             session_id: turn.session,
             role: <&str>::from(turn.role).into(),
             speaker: turn.speaker,
@@ -88,13 +88,11 @@ pub fn item(item: Item) -> v1::Item {
             ..common
         },
         Kind::Memory(memory) => v1::Item {
-            kind: "memory".into(),
             standing: memory.standing,
             conflicts_with: text_of(memory.conflicts_with),
             ..common
         },
         Kind::Chunk(chunk) => v1::Item {
-            kind: "passage".into(),
             document_id: chunk.document_id,
             title: chunk.title,
             headings: chunk.headings,

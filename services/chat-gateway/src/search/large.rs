@@ -4,14 +4,14 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use chrono::Utc;
-use keepsake_recall::{Calibration, Filter, Hit, Index, Query, Source, Statistics};
+use keepsake_recall::{Filter, Hit, Index, Query, Statistics};
 use keepsake_store::snapshot::Head;
 use keepsake_store::{Owner, Store};
 use tokio::sync::RwLock;
 use uuid::Uuid;
 
+use super::embedding::QueryVectors;
 use super::indexes::{Loaded, View};
-use super::{QueryVector, of_model};
 use crate::error::Result;
 
 /// Candidates beyond the query's limit.
@@ -35,7 +35,7 @@ pub async fn view(
     store: &Store,
     (owner, head, statistics): (&Owner, Head, &Statistics),
     query: &Query,
-    vectors: impl Future<Output = Vec<QueryVector>> + Clone,
+    vectors: impl Future<Output = QueryVectors> + Clone,
 ) -> Result<View> {
     let (mut ids, nearest) = tokio::try_join!(
         by_words(store, (owner, head, statistics), query, vectors.clone()),
@@ -46,11 +46,11 @@ pub async fn view(
     let vectors = vectors.await;
     let mut search = store.search(owner).await?;
     let head = search.0.heads().await?.user.unwrap_or(head);
-    let embedded = of_model(&vectors, head);
 
     // A turn's score depends on its neighbours, so the best get theirs until the best stay the same.
+    // A memory gets its sources.
     let mut index = Index::default().with_statistics(statistics.clone());
-    let (uncalibrated, mut surrounded) = (Calibration::default(), HashSet::new());
+    let mut surrounded = HashSet::new();
     let probe = Query { limit: query.limit + RUNNERS_UP, min_score: None, ..query.clone() };
     for round in 0.. {
         ids.retain(|&id| index.get(id).is_none());
@@ -58,18 +58,17 @@ pub async fn view(
         if round == MOST_ROUNDS {
             break;
         }
-        let source = Source {
-            index: &index,
-            vector: embedded.map(|(_, vector)| &vector[..]),
-            calibration: embedded.map_or(&uncalibrated, |(it, _)| &it.model.calibration),
-        };
-        let best = keepsake_recall::search(&[source], &probe).hits;
+        let mut best = keepsake_recall::search(&[vectors.source(&index, Some(head))], &probe).hits;
+        best.retain(|hit| surrounded.insert(hit.item.id));
         let turns = best.iter().filter(|hit| hit.item.turn().is_some()).map(|hit| hit.item.id);
-        let turns: Vec<_> = turns.filter(|&id| surrounded.insert(id)).collect();
-        if turns.is_empty() {
+        let memories = best.iter().filter_map(|hit| hit.item.memory());
+        let turns = Vec::from_iter(turns);
+        ids = memories.flat_map(|memory| &memory.sources).copied().collect();
+        if !turns.is_empty() {
+            ids.extend(search.neighbours(&turns, REACH).await?);
+        } else if ids.is_empty() {
             break;
         }
-        ids = search.neighbours(&turns, REACH).await?;
     }
     Ok(Arc::new(RwLock::new(Loaded { head: Some(head), index })).read_owned().await)
 }
@@ -79,7 +78,7 @@ async fn by_words(
     store: &Store,
     (owner, head, whole): (&Owner, Head, &Statistics),
     query: &Query,
-    vectors: impl Future<Output = Vec<QueryVector>>,
+    vectors: impl Future<Output = QueryVectors>,
 ) -> Result<Vec<Uuid>> {
     let mut search = store.search(owner).await?;
     let mut ids = search.standing_and_newest(NEWEST).await?;
@@ -93,8 +92,8 @@ async fn by_words(
     ids.extend(best);
     drop(search);
 
-    if let Some((_, vector)) = of_model(&vectors.await, head) {
-        let (mut search, vector) = (store.search(owner).await?, (head.model_id, &vector[..]));
+    if let Some(vector) = vectors.await.of(head) {
+        let mut search = store.search(owner).await?;
         ids.extend(search.among(query, vector, weaker, query.limit + BY_BOTH).await?);
         ids.extend(search.by_speaker(query, vector, whole, query.limit + BY_SPEAKER).await?);
     }
@@ -106,11 +105,11 @@ async fn by_meaning(
     store: &Store,
     (owner, head): (&Owner, Head),
     query: &Query,
-    vectors: impl Future<Output = Vec<QueryVector>>,
+    vectors: impl Future<Output = QueryVectors>,
 ) -> Result<Vec<Uuid>> {
     let vectors = vectors.await;
-    let Some((_, vector)) = of_model(&vectors, head) else { return Ok(Vec::new()) };
-    let (mut search, vector) = (store.search(owner).await?, (head.model_id, &vector[..]));
+    let Some(vector) = vectors.of(head) else { return Ok(Vec::new()) };
+    let mut search = store.search(owner).await?;
     let mut ids = search.by_meaning(query, vector, query.limit + BY_MEANING).await?;
     for period in query.periods().into_iter().take(MOST_PERIODS) {
         ids.extend(search.by_time(query, vector, period, query.limit + BY_TIME).await?);
@@ -125,7 +124,5 @@ pub async fn profile(
     limit: usize,
 ) -> Result<Vec<Hit>> {
     let memories = store.search(owner).await?.profile(filter.agent.as_deref(), limit).await?;
-    let mut index = Index::default();
-    memories.into_iter().for_each(|memory| index.upsert(memory));
-    Ok(index.profile(filter, Utc::now(), limit))
+    Ok(Index::build(memories, limit).profile(filter, Utc::now(), limit))
 }

@@ -1,6 +1,7 @@
 //! The read path: one look at the user's version, then the query is embedded while the index
 //! catches up, and the whole of it is ranked.
 
+mod embedding;
 mod indexes;
 mod large;
 mod warm_up;
@@ -13,16 +14,15 @@ use chrono::Utc;
 use chrono_tz::Tz;
 use futures::FutureExt;
 use keepsake_models::Reranker;
-use keepsake_recall::{Filter, Found, Hit, Index, Query, Source, Statistics, Weights};
-use keepsake_runtime::embedders::{Embedders, Embedding};
-use keepsake_runtime::metrics;
-use keepsake_store::cache::Entry;
+use keepsake_recall::{Filter, Found, Hit, Index, Query, Statistics, Weights};
+use keepsake_runtime::embedders::Embedders;
 use keepsake_store::snapshot::{Head, Heads};
 use keepsake_store::{Owner, Store};
 use uuid::Uuid;
 
 use crate::Settings;
 use crate::error::Result;
+use embedding::{QueryEmbedder, QueryVectors};
 use indexes::{Indexes, View};
 
 /// How many of the ranker's best a reranker sees, at least.
@@ -31,7 +31,7 @@ const RERANKED: usize = 30;
 pub struct Searcher {
     store: Store,
     indexes: Indexes,
-    embedders: Embedders,
+    embedder: QueryEmbedder,
     reranker: Option<Arc<dyn Reranker>>,
     weights: Arc<Weights>,
     patience: Duration,
@@ -44,13 +44,6 @@ pub struct Searched {
     pub degraded: bool,
     /// Those of the found that belong to the whole project.
     pub project_wide: HashSet<Uuid>,
-}
-
-type QueryVector = Option<(Arc<Embedding>, Vec<f32>)>;
-
-/// The query as the model of `head` embedded it.
-fn of_model(vectors: &[QueryVector], head: Head) -> Option<&(Arc<Embedding>, Vec<f32>)> {
-    vectors.iter().flatten().find(|(embedding, _)| embedding.model.id == head.model_id)
 }
 
 /// The user's items, or the project's.
@@ -93,7 +86,7 @@ impl Searcher {
         Ok(Self {
             store: store.clone(),
             indexes: Indexes::new(store, settings.index_cache_bytes()),
-            embedders: embedders?,
+            embedder: QueryEmbedder::new(embedders?, store, settings.query_embed_timeout),
             reranker: models.reranker().await?,
             weights: settings.ranker_weights.clone().unwrap_or_else(Weights::shipped),
             patience: settings.query_embed_timeout,
@@ -133,25 +126,14 @@ impl Searcher {
         let (mut vectors, mut views) = self.gather(owner, &collections, &query, &expected).await?;
         let indexes = views.iter().map(|view| &view.index);
         let wording = Wording::new(&query, indexes, views.iter().filter_map(|view| view.head));
-        if wording != expected && vectors.iter().all(Option::is_some) {
+        if wording != expected && vectors.len() == expected.models.len() {
             // A large collection's candidates depend on the vector, so they are gathered again too.
             drop(views);
             (vectors, views) = self.gather(owner, &collections, &query, &wording).await?;
         }
 
-        let uncalibrated = keepsake_recall::Calibration::default();
-        let sources: Vec<_> = views
-            .iter()
-            .map(|view| {
-                let embedded = view.head.and_then(|head| of_model(&vectors, head));
-                Source {
-                    index: &view.index,
-                    vector: embedded.map(|(_, vector)| &vector[..]),
-                    calibration: embedded
-                        .map_or(&uncalibrated, |(embedding, _)| &embedding.model.calibration),
-                }
-            })
-            .collect();
+        let sources =
+            Vec::from_iter(views.iter().map(|view| vectors.source(&view.index, view.head)));
         let mut found =
             tracing::info_span!("rank").in_scope(|| keepsake_recall::search(&sources, &query));
         let degraded = !query.only_forced && sources.iter().any(|source| source.vector.is_none());
@@ -182,9 +164,10 @@ impl Searcher {
         collections: &[Collection<'_>],
         query: &Query,
         wording: &Wording,
-    ) -> Result<(Vec<QueryVector>, Vec<View>)> {
-        let head = collections.iter().find(|it| it.owner == user).map(|it| it.head);
-        let vectors = self.query_vectors(user, head, wording).boxed().shared();
+    ) -> Result<(QueryVectors, Vec<View>)> {
+        let epoch = collections.iter().find(|it| it.owner == user).map_or(0, |it| it.head.epoch);
+        let vectors = self.embedder.embed((user, epoch), &wording.models, &wording.text);
+        let vectors = vectors.boxed().shared();
         let (vectors, views) = tokio::join!(vectors.clone(), async {
             let mut views = Vec::new();
             for Collection { owner, head, statistics } in collections {
@@ -217,60 +200,6 @@ impl Searcher {
 
     pub fn evict(&self, owner: &Owner) {
         self.indexes.evict(owner);
-    }
-
-    async fn query_vectors(
-        &self,
-        owner: &Owner,
-        head: Option<Head>,
-        wording: &Wording,
-    ) -> Vec<QueryVector> {
-        let mut vectors = Vec::new();
-        for &model in &wording.models {
-            let embedded = self.query_vector(owner, head, model, &wording.text);
-            let embedded = tokio::time::timeout(self.patience, embedded)
-                .await
-                .unwrap_or_else(|late| Err(late.into()));
-            vectors.push(
-                embedded
-                    .inspect_err(|error| tracing::warn!(%error, "searching by keywords alone"))
-                    .ok(),
-            );
-        }
-        vectors
-    }
-
-    #[tracing::instrument(name = "embed_query", skip_all)]
-    async fn query_vector(
-        &self,
-        owner: &Owner,
-        head: Option<Head>,
-        model: i16,
-        query: &str,
-    ) -> anyhow::Result<(Arc<Embedding>, Vec<f32>)> {
-        let embedding = self.embedders.get(model).await?;
-        if embedding.is_local() {
-            // Few queries repeat, and asking Redis would cost the others more than those gain.
-            return Ok((embedding.clone(), embedding.query(query).await?));
-        }
-        let epoch = head.map_or(0, |head| head.epoch);
-        let cached = self.store.cache.get(owner, epoch, &Entry::QueryVector { model, query }).await;
-        metrics::cache_lookup("query_vector", cached.is_some());
-        if let Some(bytes) =
-            cached.filter(|bytes| bytes.len() == 4 * embedding.model.dimensions as usize)
-        {
-            return Ok((
-                embedding,
-                bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect(),
-            ));
-        }
-        let vector = embedding.query(query).await?;
-        let bytes: Vec<_> = vector.iter().flat_map(|value| value.to_le_bytes()).collect();
-        let (cache, owner, query) = (self.store.cache.clone(), owner.clone(), query.to_owned());
-        tokio::spawn(async move {
-            cache.put(&owner, epoch, &Entry::QueryVector { model, query: &query }, &bytes).await
-        });
-        Ok((embedding, vector))
     }
 
     /// Reorders what was searched for. If the reranker fails, the ranker's order stands.

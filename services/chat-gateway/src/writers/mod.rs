@@ -20,6 +20,7 @@ use crate::api::gate;
 use crate::error::{Result, overdue};
 use streams::Streams;
 
+const EMBEDDING_AWAITED_FOR: Duration = Duration::from_secs(2);
 const LOOKUP_DEADLINE: Duration = Duration::from_secs(30);
 const USES_A_BATCH: usize = 5000;
 const USES_SENT_EVERY: Duration = Duration::from_secs(1);
@@ -55,8 +56,15 @@ impl Writers {
         Ok(jobs.into_iter().map(|(job, _)| job).collect())
     }
 
-    pub fn is_connected(&self) -> bool {
-        self.streams.any_open()
+    /// Commits, and gives a writer a moment to embed, so that the next recall goes by meaning too.
+    /// What was written is stored and found by keyword whatever comes of that.
+    pub async fn commit_embedded(&self, write: Write, jobs: &[Uuid]) -> Result<()> {
+        let owner = write.owner().clone();
+        self.commit(write).await?;
+        if self.streams.any_open() && !jobs.is_empty() {
+            self.wait_for(&owner, jobs, EMBEDDING_AWAITED_FOR).await.ok();
+        }
+        Ok(())
     }
 
     /// Waits until none of the jobs is queued or running, and gives those that still exist.
@@ -101,7 +109,7 @@ impl Writers {
         let flush = async {
             loop {
                 sleep(USES_SENT_EVERY).await;
-                if self.is_connected() {
+                if self.streams.any_open() {
                     self.send_uses();
                 }
             }

@@ -9,14 +9,19 @@ use crate::{Hit, Item, Kind, Memory, Origin, Role};
 /// Word pieces of a speaker's name, or a document's title with its headings.
 const LONGEST_LABEL: usize = 60;
 
-/// One line for a hit, quoting at most `limit` word pieces of it.
-pub fn hit_line(hit: &Hit, zone: Tz, limit: usize) -> String {
+/// One line for a hit, quoting at most `limit` word pieces of it. Beside turns that await
+/// extraction, it says whether the backend confirms a memory, since those turns cannot change that.
+pub fn hit_line(hit: &Hit, zone: Tz, limit: usize, has_newest: bool) -> String {
     let text = &hit.item.text;
     let quote = text.get(hit.quote.clone()).map_or(0..text.len(), |_| hit.quote.clone());
     let kept = clip(&text[quote.clone()], limit);
     let dots = |left_out: &str| if left_out.trim().is_empty() { "" } else { "…" };
     let (before, after) = (dots(&text[..quote.start]), dots(&text[quote.start + kept.len()..]));
-    let mark = if hit.outdated { "(OUTDATED, no longer true) " } else { "" };
+    let mark = match hit.item.memory().map(|memory| memory.origin) {
+        Some(Origin::Backend) if has_newest => "(confirmed by the application) ",
+        _ if hit.outdated => "(OUTDATED: some or all of it is no longer true) ",
+        _ => "",
+    };
     let (date, label) = (date(&hit.item, zone), label(&hit.item));
     format!("- [{date}] {mark}{label}{before}{}{after}\n", escape(kept))
 }

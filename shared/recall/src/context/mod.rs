@@ -7,4 +7,5 @@ mod pack;
 
 pub use block::strip_context;
 pub use chat::{follow_up, window};
+pub(crate) use pack::SHORT_QUOTE;
 pub use pack::{Context, pack};

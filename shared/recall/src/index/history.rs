@@ -50,6 +50,12 @@ impl Index {
         self.citations.get(&turn.id).into_iter().flatten().map(|&slot| self.item(slot as usize))
     }
 
+    /// The turn that first stated a memory, of those that the asker may see.
+    pub(crate) fn source(&self, memory: &Item, filter: &Filter) -> Option<&Item> {
+        let turns = memory.memory()?.sources.iter().filter_map(|&id| self.get(id));
+        turns.filter(|turn| filter.may_see(turn)).min_by_key(|turn| turn.order())
+    }
+
     pub(crate) fn is_outdated(&self, item: &Item, moment: Moment) -> bool {
         item.turn().is_some_and(|turn| turn.outdated)
             || self.citing(item).filter_map(Item::memory).any(|memory| moment.has_ended(memory))

@@ -25,7 +25,7 @@ fn an_outdated_turn_comes_marked_and_below_the_current_memory() {
     assert!(found.hits.iter().all(|hit| ![3, 4].contains(&hit.item.seq)));
     assert!(found.hits.is_sorted_by(|a, b| a.score >= b.score));
     let text = pack(&found, 500, chrono_tz::UTC).text;
-    let expected = "(OUTDATED, no longer true) User said: I live in Ghent\n  \
+    let expected = "(OUTDATED: some or all of it is no longer true) User said: I live in Ghent\n  \
         True now [2025-03-10]: Moved to Porto\n";
     assert!(text.contains(expected) && !text.contains("Lyon"), "{text}");
 }
@@ -35,7 +35,11 @@ fn an_outdated_neighbour_is_marked_too() {
     let mut found = find(&index(moves()), &query("waffles"));
     found.hits.retain(|hit| hit.item.seq == 2);
     let context = pack(&found, 500, chrono_tz::UTC);
-    assert!(context.text.contains("(OUTDATED, no longer true) User said: I live in Ghent"));
+    assert!(
+        context
+            .text
+            .contains("(OUTDATED: some or all of it is no longer true) User said: I live in Ghent")
+    );
     assert_eq!(context.used, [id(1), id(5), id(2)]);
 }
 

@@ -83,6 +83,25 @@ fn a_memory_ranks_above_the_turn_it_came_from() {
 }
 
 #[test]
+fn a_memory_and_its_source_take_one_place_when_others_wait() {
+    let found = |source: Item| {
+        let source = Item { external_id: Some("msg-1".into()), ..source.at(0.7) };
+        let memory = fact(2, "Keeps bees").with(|memory| memory.sources = vec![id(1)]).at(0.7);
+        let index = index([source, memory, said(3, "Honey from bees").at(0.5)]);
+        find(&index, &Query { limit: 2, ..query("bees") })
+    };
+    let short = found(said(1, "I keep bees, on the roof"));
+    assert_eq!(numbers(&short.hits), [2, 3]);
+    assert_eq!(short.hits[0].item.external_id.as_deref(), Some("msg-1"));
+    assert!(pack(&short, 500, chrono_tz::UTC).text.contains("on the roof"));
+
+    let long = found(said(1, &format!("I keep bees{}", ", and so on".repeat(40))));
+    assert!(numbers(&long.hits).contains(&1));
+    let private = found(Item { private: true, agent: Some("a".into()), ..said(1, "I keep bees") });
+    assert!(private.hits[0].item.external_id.is_none() && private.hits[0].neighbour.is_none());
+}
+
+#[test]
 fn an_answer_is_found_through_its_question() {
     let filler = (3..40).map(|n| said(n, "Lovely weather").at(0.12));
     let index = index(filler.chain([

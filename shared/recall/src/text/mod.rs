@@ -9,4 +9,4 @@ pub(crate) use sentences::is_question;
 pub use sentences::sentences;
 pub use tokens::tokens;
 pub(crate) use tokens::{clip, word_pieces};
-pub use words::lexemes;
+pub use words::{lexemes, lexemes_among};

@@ -1,6 +1,9 @@
 //! From text to lexemes, in two steps so that an index can cache the second: `words` cuts the
 //! text, and `analyse` turns one word into its lexemes.
 
+use std::collections::HashSet;
+
+use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
@@ -19,6 +22,27 @@ pub fn lexemes(text: &str) -> Vec<String> {
         analyse(word, &mut found);
     }
     found
+}
+
+/// Finds which of `wanted` are among the lexemes of each of many texts. Most of the time of
+/// [`lexemes`] is stemming, which this does once for each word.
+pub fn lexemes_among(wanted: HashSet<String>) -> impl FnMut(&str) -> HashSet<String> {
+    let mut analysed = FxHashMap::<Box<str>, Vec<String>>::default();
+    move |text| {
+        let mut found = HashSet::new();
+        for word in words(text) {
+            if let Some(known) = analysed.get(word) {
+                found.extend(known.iter().cloned());
+                continue;
+            }
+            let mut lexemes = Vec::new();
+            analyse(word, &mut lexemes);
+            lexemes.retain(|lexeme| wanted.contains(lexeme));
+            found.extend(lexemes.iter().cloned());
+            analysed.insert(word.into(), lexemes);
+        }
+        found
+    }
 }
 
 /// Runs of letters and digits with the punctuation inside them, and single symbols.

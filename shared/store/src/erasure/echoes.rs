@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use keepsake_recall::text::{lexemes, sentences};
+use keepsake_recall::text::{lexemes, lexemes_among, sentences};
 use uuid::Uuid;
 
 use crate::Span;
@@ -66,12 +66,11 @@ pub(super) fn find(subject: &Subject, turns: &[Turn]) -> Vec<Span> {
     let mut telltales: Words = topics.iter().flat_map(|topic| topic.0.iter().cloned()).collect();
     telltales.extend(subject.erased_texts.iter().flat_map(|text| lexemes(text)));
 
-    let mut suspects = Vec::new();
+    let (mut telltales_in, mut suspects) = (lexemes_among(telltales.clone()), Vec::new());
     for turn in turns {
         let text = without(turn, &subject.spans);
         for range in sentences(&text) {
-            let mut words: Words = lexemes(&text[range.clone()]).into_iter().collect();
-            words.retain(|word| telltales.contains(word));
+            let words = telltales_in(&text[range.clone()]);
             if !words.is_empty() {
                 let share = topics.iter().map(|topic| topic.share_in(&words)).fold(0.0, f32::max);
                 suspects.push(Sentence { turn, range, words, share });
@@ -82,7 +81,7 @@ pub(super) fn find(subject: &Subject, turns: &[Turn]) -> Vec<Span> {
     let is_users_own = |s: &Sentence| s.turn.from_user && !sources.contains(&s.turn.id);
     let kept = suspects.iter().filter(|s| is_users_own(s) && s.share < 1.0);
     let kept = kept.flat_map(|s| s.words.iter().cloned());
-    for word in kept.chain(subject.kept_texts.iter().flat_map(|text| lexemes(text))) {
+    for word in kept.chain(subject.kept_texts.iter().flat_map(|text| telltales_in(text))) {
         telltales.remove(&word);
     }
 

@@ -107,7 +107,7 @@ impl Read {
     /// The last recorded first.
     pub async fn list_memories(&mut self, listing: Listing<'_>) -> Result<Vec<Record>> {
         let Listing { filter, states, in_conflict, before, limit } = listing;
-        if !filter.kinds.is_empty() && !filter.kinds.iter().any(|kind| kind == "memory") {
+        if !filter.admits_kind("memory") {
             return Ok(Vec::new());
         }
         let list = self

@@ -2,7 +2,7 @@
 
 use keepsake_contract::Reason;
 use keepsake_contract::v1::ChatRequest;
-use keepsake_recall::{Item, Kind, Role};
+use keepsake_recall::{Item, Role};
 use keepsake_store::cache::Entry;
 use keepsake_store::receipts::{Receipt, RequestId};
 use keepsake_store::turns::NewTurn;
@@ -10,10 +10,10 @@ use keepsake_store::{Labels, Owner, Write};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::capture::{clean, store_turns};
 use super::reply::{Inputs, Pending, erased};
-use super::wire;
 use crate::App;
+use crate::calls::capture::{clean, store_turns};
+use crate::calls::wire;
 use crate::error::Result;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -36,7 +36,7 @@ impl RecentTurn {
     }
 
     fn of(item: &Item) -> Self {
-        let role = if let Kind::Turn(turn) = &item.kind { turn.role } else { Role::Tool };
+        let role = item.turn().map_or(Role::Tool, |turn| turn.role);
         Self::new(item.id, role, &item.text, &Labels::of(item))
     }
 }

@@ -8,13 +8,13 @@ use keepsake_store::turns::NewTurn;
 use keepsake_store::{Labels, Owner, Write};
 use uuid::Uuid;
 
-use super::capture::store_turns;
 use crate::App;
+use crate::calls::capture::store_turns;
 use crate::error::Result;
 use crate::search::{Searched, found_ids};
 
 /// A stored message that awaits its reply.
-pub(super) struct Pending {
+pub(in crate::calls) struct Pending {
     pub owner: Owner,
     pub message: Uuid,
     pub session: String,
@@ -28,7 +28,7 @@ pub(super) struct Pending {
 
 /// What a search gave for a reply.
 #[derive(Default)]
-pub(super) struct Inputs {
+pub(in crate::calls) struct Inputs {
     /// The user's own items that are in the prompt.
     recalled: Vec<Uuid>,
     /// All that was found, in the prompt or not: the user's own, and the project's.
@@ -62,13 +62,17 @@ impl Pending {
 }
 
 impl App {
-    pub(super) async fn meter_reply(&self, project: Uuid, usage: Usage) -> Result<()> {
+    pub(in crate::calls) async fn meter_reply(&self, project: Uuid, usage: Usage) -> Result<()> {
         keepsake_runtime::metrics::tokens_used("chat", usage);
         Ok(self.store.meter(project, "chat", usage.input_tokens, usage.output_tokens).await?)
     }
 
     /// Fails if one of the project's `inputs` has been erased since.
-    pub(super) async fn check_shared(&self, project: Uuid, inputs: &Inputs) -> Result<()> {
+    pub(in crate::calls) async fn check_shared(
+        &self,
+        project: Uuid,
+        inputs: &Inputs,
+    ) -> Result<()> {
         let (project, shared) = (Owner::project_wide(project), &inputs.shared);
         if !shared.is_empty()
             && self.store.read(&project).await?.items(shared).await?.len() < shared.len()
@@ -79,7 +83,7 @@ impl App {
     }
 
     /// Stores a reply that is already cleaned, linked to what was recalled for it.
-    pub(super) async fn add_reply(
+    pub(in crate::calls) async fn add_reply(
         &self,
         write: &mut Write,
         pending: &Pending,
@@ -98,6 +102,6 @@ fn erased_meanwhile() -> Fault {
         .because("something that the model had seen was erased meanwhile; send the message again")
 }
 
-pub(super) fn erased() -> Fault {
+pub(in crate::calls) fn erased() -> Fault {
     Reason::Erased.because("this message has been erased since it was sent")
 }

@@ -1,7 +1,6 @@
 //! What was said in a conversation that an app sends whole, as OpenAI's `messages`.
 
 use std::collections::HashSet;
-use std::fmt::Write;
 
 use keepsake_contract::{Fault, Reason};
 use keepsake_recall::Role;
@@ -10,7 +9,7 @@ use keepsake_store::turns::NewTurn;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::capture::clean;
+use crate::calls::capture::clean;
 use crate::secrets;
 
 const MAX_MESSAGES: usize = 10_000;
@@ -74,9 +73,7 @@ impl Transcript {
             }
             read.originals.push(text);
         }
-        for byte in hash_at_last.finalize() {
-            write!(read.digest, "{byte:02x}").expect("it is a string");
-        }
+        read.digest = hex::encode(hash_at_last.finalize());
         clean(&mut read.turns);
         Ok(read)
     }

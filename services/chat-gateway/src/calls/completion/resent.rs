@@ -10,10 +10,10 @@ use keepsake_store::turns::{NewTurn, TurnCopy};
 use keepsake_store::{Labels, Owner, Write};
 use uuid::Uuid;
 
-use super::capture::store_turns;
-use super::reply::Pending;
 use super::transcript::Transcript;
 use crate::App;
+use crate::calls::capture::store_turns;
+use crate::calls::chat::reply::Pending;
 use crate::error::Result;
 
 /// For this long, the same opening is a regeneration. Later it starts another conversation.

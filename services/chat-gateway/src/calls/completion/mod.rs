@@ -1,5 +1,8 @@
 //! Chat for an app that keeps its own history: recall, relay its request, store what is new.
 
+mod resent;
+mod transcript;
+
 use std::sync::Arc;
 
 use chrono::Utc;
@@ -13,11 +16,12 @@ use keepsake_store::cache::Entry;
 use serde_json::{Value, json};
 use tracing::Instrument;
 
+use self::resent::Placed;
+pub use self::resent::Sender;
+use self::transcript::Transcript;
 use super::chat::FRAME;
+use super::chat::reply::Inputs;
 use super::recall::Template;
-use super::reply::Inputs;
-use super::resent::{Placed, Sender};
-use super::transcript::Transcript;
 use super::wire;
 use crate::App;
 use crate::api::{Caller, gate};
@@ -126,7 +130,11 @@ impl App {
             }
         }
         if transcript.in_tool_loop {
-            let cached = self.store.cache.get(&owner, placed.epoch, &tool_loop(&transcript)).await;
+            let cached = self
+                .store
+                .cache
+                .get(&owner, placed.epoch, &Entry::Thoughts { digest: &transcript.digest })
+                .await;
             request.thoughts =
                 cached.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
         }
@@ -141,7 +149,10 @@ impl App {
         if !new.is_empty() {
             thoughts.extend(new);
             let json = serde_json::to_vec(&thoughts).expect("thoughts are plain values");
-            self.store.cache.put(&owner, placed.epoch, &tool_loop(&transcript), &json).await;
+            self.store
+                .cache
+                .put(&owner, placed.epoch, &Entry::Thoughts { digest: &transcript.digest }, &json)
+                .await;
         }
         let Some(pending) = &placed.pending else { return Ok(()) };
         let reply = transcript.storable(reply.text, &placed.doubtful);
@@ -192,11 +203,6 @@ fn put_before(content: &mut Value, opening: String) {
         Value::Array(parts) => parts.insert(0, json!({"type": "text", "text": opening})),
         _ => *content = (opening + content.as_str().unwrap_or_default()).into(),
     }
-}
-
-/// The turn in progress is cached as a session of its own, which no version changes.
-fn tool_loop(transcript: &Transcript) -> Entry<'_> {
-    Entry::RecentTurns { session: &transcript.digest, lineage: 0, version: 0 }
 }
 
 /// A chunk that finishes a choice, or the usage that follows one.

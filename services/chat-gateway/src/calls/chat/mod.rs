@@ -1,5 +1,8 @@
 //! Chat: recall, ask the model, store the exchange.
 
+mod exchange;
+pub(super) mod reply;
+
 use std::sync::Arc;
 
 use chrono::Utc;
@@ -13,9 +16,9 @@ use keepsake_recall::text::tokens;
 use keepsake_recall::{Query, Role, follow_up, window};
 use tracing::Instrument;
 
-use super::exchange::{Answered, Exchange, Opened};
+use self::exchange::{Answered, Exchange, Opened};
+use self::reply::Inputs;
 use super::recall::{DEFAULT_LIMIT, Template, items};
-use super::reply::Inputs;
 use super::stopwatch::Stopwatch;
 use super::wire;
 use crate::App;
