@@ -91,7 +91,8 @@ fn state_flaw(state: &StateRecord) -> Flaw {
 
 /// A row of the store as a record. Columns that the record has no field for are left out.
 pub fn from_row(user: &str, kind: &str, members: Value) -> serde_json::Result<Record> {
-    let row = json!({"user_id": user, "project_wide": user.is_empty(), kind: members});
+    let mut row = json!({"user_id": user, "project_wide": user.is_empty()});
+    row[kind] = members;
     let options = DeserializeOptions::new().deny_unknown_fields(false);
     let descriptor = Record::default().descriptor();
     let message = DynamicMessage::deserialize_with_options(descriptor, row, &options)?;

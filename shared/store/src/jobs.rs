@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use sqlx::FromRow;
 use sqlx::types::Json;
 use strum::IntoStaticStr;
@@ -125,6 +126,10 @@ impl NewJob {
     pub fn new(task: Task) -> Self {
         Self { task, item_ids: Vec::new(), delay: Duration::ZERO, held: false }
     }
+
+    pub(crate) fn held_extraction(session: &str, item_ids: Vec<Uuid>) -> Self {
+        Self { item_ids, held: true, ..Self::new(Task::Extract { session: session.to_owned() }) }
+    }
 }
 
 /// When a session's turns are extracted.
@@ -140,27 +145,29 @@ pub enum Extraction {
 
 impl Write {
     pub async fn enqueue(&mut self, job: NewJob) -> Result<Uuid> {
-        let id = Uuid::now_v7();
-        let queued: bool = self
-            .scalar(
-                "INSERT INTO jobs (project_id, user_id, id, task, lane, item_ids, run_at, traceparent, state)
-                 SELECT $1, $2, $3, $4, $5, $6, $7, $8,
-                     CASE WHEN $9 OR ($5 = 'model' AND NOT extracting) THEN 'held' ELSE 'queued' END
-                 FROM installation RETURNING state = 'queued'",
-            )
-            .bind(id)
-            .bind(Json(&job.task))
-            .bind(job.task.lane().name())
-            .bind(&job.item_ids)
-            .bind(self.now + job.delay)
-            .bind(self.traceparent.clone())
-            .bind(job.held)
-            .fetch_one(&mut *self.tx)
-            .await?;
-        if queued {
-            self.due.push((id, job.task.lane()));
-        }
-        Ok(id)
+        Ok(self.enqueue_all(&[job]).await?[0])
+    }
+
+    /// Gives their ids, in order.
+    pub(crate) async fn enqueue_all(&mut self, jobs: &[NewJob]) -> Result<Vec<Uuid>> {
+        let ids = Vec::from_iter(jobs.iter().map(|_| Uuid::now_v7()));
+        let row = |(job, id): (&NewJob, &Uuid)| {
+            let (lane, run_at) = (job.task.lane().name(), self.now + job.delay);
+            json!({"id": id, "task": job.task, "lane": lane, "item_ids": job.item_ids, "run_at": run_at, "held": job.held})
+        };
+        let insert = self.scalar::<bool>(
+            "INSERT INTO jobs (project_id, user_id, id, task, lane, item_ids, run_at, traceparent, state)
+             SELECT $1, $2, id, task, lane, item_ids, run_at, $4, CASE
+                 WHEN held OR (lane = 'model' AND NOT (SELECT extracting FROM installation)) THEN 'held'
+                 ELSE 'queued' END
+             FROM jsonb_to_recordset($3) j (id uuid, task jsonb, lane text, item_ids uuid[], run_at timestamptz, held bool)
+             RETURNING state = 'queued'",
+        );
+        let insert = insert.bind(Value::from_iter(jobs.iter().zip(&ids).map(row)));
+        let queued = insert.bind(self.traceparent.clone()).fetch_all(&mut *self.tx).await?;
+        let due = jobs.iter().zip(&ids).zip(queued).filter(|(_, queued)| *queued);
+        self.due.extend(due.map(|((job, &id), _)| (id, job.task.lane())));
+        Ok(ids)
     }
 
     pub async fn embed(&mut self, item_ids: Vec<Uuid>) -> Result<Uuid> {
@@ -175,8 +182,7 @@ impl Write {
         turns: &[Uuid],
         when: Extraction,
     ) -> Result<Uuid> {
-        let task = Task::Extract { session: session.to_owned() };
-        let mut job = NewJob { item_ids: turns.to_vec(), held: true, ..NewJob::new(task) };
+        let mut job = NewJob::held_extraction(session, turns.to_vec());
         let Extraction::After { idle, turns: enough } = when else {
             return self.enqueue(job).await;
         };

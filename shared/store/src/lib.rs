@@ -2,6 +2,10 @@
 //!
 //! Users' data is reached only through a [`Read`] or a [`Write`]: a transaction for one user, under
 //! a role that row-level security binds to that user's project.
+//!
+//! The planner takes every user to have a few rows, so it gladly reads all of a large one's. A
+//! lookup by id is therefore written so that only the primary key serves it: `id = ANY(…)` or a
+//! subquery behind `OFFSET 0` in place of a join, and no condition on `kind`, which other indexes have.
 
 pub mod aging;
 pub mod backlog;

@@ -78,9 +78,10 @@ impl Read {
                  CASE relation WHEN 'input' THEN text ELSE convert_from(substring(
                      convert_to(text, 'UTF8') FROM start_byte + 1 FOR end_byte - start_byte), 'UTF8')
                  END AS quote
-             FROM provenance p JOIN items t
-                 ON t.project_id = $1 AND t.user_id = $2 AND t.id = p.source_id AND t.kind = 'turn'
+             FROM provenance p, LATERAL (
+                 SELECT * FROM items WHERE project_id = $1 AND user_id = $2 AND id = p.source_id OFFSET 0) t
              WHERE p.project_id = $1 AND p.user_id = $2 AND item_id = $3 AND relation <> 'mention'
+                 AND t.kind = 'turn'
              ORDER BY seq, start_byte LIMIT 1000",
         );
         Ok(sources.bind(memory).fetch_all(&mut *self.tx).await?)

@@ -1,5 +1,6 @@
 //! Jobs as writers see them: claimed by lease, and settled only while the lease holds.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use sqlx::types::Json;
@@ -134,6 +135,7 @@ impl Write {
     /// Commits this write as a step of `job`, which then has `done` behind it and `counts` added
     /// to its report; or fails, and changes nothing, if the lease is lost.
     pub async fn commit_step(mut self, job: &mut Job, done: &[Uuid], counts: Report) -> Result<()> {
+        let done = HashSet::<&Uuid>::from_iter(done);
         let left: Vec<_> = job.item_ids.iter().filter(|id| !done.contains(id)).copied().collect();
         let mut report = job.report.clone();
         counts.into_iter().for_each(|(name, count)| *report.entry(name).or_default() += count);

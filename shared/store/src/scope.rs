@@ -16,9 +16,11 @@ use crate::{Error, Result, Store};
 const BEGIN_DEADLINE: Duration = Duration::from_secs(6);
 
 /// The idle timeout frees a user's lock from a process that froze while holding it. Queries are
-/// short and keyed, so compiling them never pays.
+/// short and keyed, so compiling them never pays. Nor does scanning a table that was small when
+/// the plan was made.
 const LIMITS: &str = "SET LOCAL statement_timeout = '60s'; \
-    SET LOCAL idle_in_transaction_session_timeout = '15s'; SET LOCAL jit = off";
+    SET LOCAL idle_in_transaction_session_timeout = '15s'; SET LOCAL jit = off; \
+    SET LOCAL enable_seqscan = off";
 
 /// Whose data: the shard key.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, FromRow)]
@@ -68,6 +70,11 @@ pub struct Write {
 impl Store {
     pub async fn read(&self, owner: &Owner) -> Result<Read> {
         self.read_with(owner, "").await
+    }
+
+    /// For a page of a list: it keeps to an index's order, so it reads no more than the page.
+    pub async fn read_page(&self, owner: &Owner) -> Result<Read> {
+        self.read_with(owner, "SET LOCAL enable_sort = off").await
     }
 
     /// `settings` are `SET LOCAL` statements.

@@ -2,6 +2,7 @@
 //! PostgreSQL's own counters are the witness.
 
 use keepsake_tests::prelude::*;
+use uuid::Uuid;
 
 use super::requests::methods;
 use super::subject::{Subject, USER};
@@ -40,8 +41,45 @@ async fn add_crowd(stack: &Stack) {
             json!({"userId": "talker", "sessionId": "long", "turns": said, "holdExtraction": true});
         stack.post("Capture", capture).await;
     }
+    add_keeper(stack).await;
     jobs_end(stack).await;
     stack.execute("ANALYZE").await;
+}
+
+fn keepers_memory(n: u64) -> Uuid {
+    Uuid::from_u64_pair(1, n)
+}
+
+/// A user with many memories, each of which rests on a turn and has been recalled.
+async fn add_keeper(stack: &Stack) {
+    let records = (0..CROWD).flat_map(|n| {
+        let (turn, memory, at) = (Uuid::from_u64_pair(2, n), keepers_memory(n), "2025-03-14T18:00:00Z");
+        let ranges = [json!({"endByte": 1})];
+        [
+            json!({"turn": {"id": turn, "sessionId": "long", "role": "user", "text": "hens", "saidAt": at}}),
+            json!({"memory": {"id": memory, "text": format!("Has {n} hens"), "saidAt": at, "useCount": 1}}),
+            json!({"link": {"itemId": memory, "sourceId": turn, "relation": "support", "ranges": ranges}}),
+        ]
+    });
+    for records in Vec::from_iter(records).chunks(1000) {
+        stack.post("Import", json!({"userId": "keeper", "records": records})).await;
+    }
+}
+
+async fn manage_a_few_memories(stack: &Stack) {
+    for (rpc, mut request) in [
+        ("ListMemories", json!({"pageSize": 10})),
+        ("SearchMemories", json!({"query": "hens"})),
+        ("GetProfile", json!({})),
+        ("GetMemory", json!({"memoryId": keepers_memory(1)})),
+        ("EditMemory", json!({"memoryId": keepers_memory(1), "pinned": true})),
+        ("ArchiveMemory", json!({"memoryId": keepers_memory(2)})),
+        ("RestoreMemory", json!({"memoryId": keepers_memory(2)})),
+        ("Remember", json!({"text": "Plays chess"})),
+    ] {
+        request["userId"] = json!("keeper");
+        stack.post(rpc, request).await;
+    }
 }
 
 /// Ends the services' connections, which then report what they have counted.
@@ -50,7 +88,7 @@ async fn reconnect(stack: &Stack) {
 }
 
 #[tokio::test]
-async fn no_call_reads_a_whole_project_and_no_chat_a_whole_user() {
+async fn no_call_reads_a_whole_project_and_no_small_one_a_whole_user() {
     let (stack, _embedder) = light_stack(Setup::default().env("KEEPSAKE_JOB_LEASE", "10s")).await;
     stack.model.extraction.answer_with(each_turn);
     let mut subject = Subject::write(&stack, &stack, "Marker").await;
@@ -66,6 +104,7 @@ async fn no_call_reads_a_whole_project_and_no_chat_a_whole_user() {
         stack.execute(&format!("ALTER DATABASE {database} SET plan_cache_mode = {mode}")).await;
         // Loading a user's index reads all of that user, once.
         stack.recall("talker", "hens").await;
+        stack.recall("keeper", "hens").await;
         reconnect(&stack).await;
         stack.execute("SELECT pg_stat_reset()").await;
 
@@ -79,6 +118,7 @@ async fn no_call_reads_a_whole_project_and_no_chat_a_whole_user() {
         stack.remember("talker", "Plays chess").await;
         stack.recall("talker", "hens").await;
         stack.post("ListTurns", json!({"userId": "talker", "sessionId": "long"})).await;
+        manage_a_few_memories(&stack).await;
         jobs_end(&stack).await;
         reconnect(&stack).await;
 

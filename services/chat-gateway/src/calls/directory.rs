@@ -85,7 +85,7 @@ impl App {
         request: v1::ListTurnsRequest,
     ) -> Result<v1::ListTurnsResponse> {
         let page = Page::of(&request)?;
-        let mut read = self.store.read(&caller.owner(&request.user_id)).await?;
+        let mut read = self.store.read_page(&caller.owner(&request.user_id)).await?;
         let turns =
             read.turns_after(&request.session_id, page.after.unwrap_or(0), page.limit()).await?;
         let (turns, next_page_token) = page.close(turns, |turn| turn.seq, wire::item);

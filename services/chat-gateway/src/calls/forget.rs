@@ -22,15 +22,17 @@ impl App {
         self.forget_scope(caller, &request.user_id, &scope, &request.request_id).await
     }
 
-    /// Erases in a write that is never committed, so the counts cannot differ from Forget's.
+    /// Only erasing finds all the words of a memory or session, so that is done and not committed.
     pub(crate) async fn preview_forget(
         &self,
         caller: &Caller,
         request: v1::PreviewForgetRequest,
     ) -> Result<v1::PreviewForgetResponse> {
-        let scope = scope(&request.memory_id, &request.session_id, request.all)?;
-        let mut write = self.store.write(&caller.owner(&request.user_id)).await?;
-        let counts = write.erase(&scope, None).await?.counts;
+        let owner = caller.owner(&request.user_id);
+        let counts = match scope(&request.memory_id, &request.session_id, request.all)? {
+            Scope::User => self.store.read(&owner).await?.count_all().await?,
+            part => self.store.write(&owner).await?.erase(&part, None).await?.counts,
+        };
         Ok(v1::PreviewForgetResponse { erased: Some(receipt(counts, None)) })
     }
 

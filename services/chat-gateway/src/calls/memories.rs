@@ -74,8 +74,8 @@ impl App {
             before: page.after,
             limit: page.limit(),
         };
-        let records =
-            self.store.read(&caller.owner(&request.user_id)).await?.list_memories(listing).await?;
+        let mut read = self.store.read_page(&caller.owner(&request.user_id)).await?;
+        let records = read.list_memories(listing).await?;
         let (memories, next_page_token) =
             page.close(records, |record| record.item.seq, wire::memory);
         Ok(v1::ListMemoriesResponse { memories, next_page_token })

@@ -30,9 +30,10 @@ impl Read {
     /// The parent sections of those `passages` that are the user's or the project's.
     pub async fn sections(&mut self, passages: &[Uuid]) -> Result<HashMap<Uuid, String>> {
         let sections = self.query_as(
-            "SELECT i.id, substr(d.text, section_start + 1, section_end - section_start)
-             FROM items i JOIN documents d USING (project_id, user_id, document_id)
-             WHERE project_id = $1 AND user_id IN ($2, '') AND i.id = ANY($3)",
+            "SELECT id, section FROM items i, LATERAL (
+                 SELECT substr(d.text, section_start + 1, section_end - section_start) AS section FROM documents d
+                 WHERE project_id = $1 AND user_id = i.user_id AND document_id = i.document_id OFFSET 0) d
+             WHERE project_id = $1 AND user_id IN ($2, '') AND id = ANY($3)",
         );
         Ok(sections.bind(passages).fetch_all(&mut *self.tx).await?.into_iter().collect())
     }
@@ -110,12 +111,13 @@ impl Write {
 
     /// Gives passages their lines of context, and has them embedded with those.
     pub async fn set_contexts(&mut self, contexts: Vec<(Uuid, String)>) -> Result<()> {
-        let (ids, lines): (Vec<_>, Vec<_>) = contexts.into_iter().unzip();
+        let lines = HashMap::<_, _>::from_iter(contexts);
+        let ids = Vec::from_iter(lines.keys().copied());
         let update = self.query(
-            "UPDATE items SET context = new.line, version = $5 FROM unnest($3, $4) new (id, line)
-             WHERE project_id = $1 AND user_id = $2 AND items.id = new.id",
+            "UPDATE items SET context = $4::jsonb ->> id::text, version = $5
+             WHERE project_id = $1 AND user_id = $2 AND id = ANY($3)",
         );
-        self.run(update.bind(&ids).bind(lines).bind(self.version)).await?;
+        self.run(update.bind(&ids).bind(sqlx::types::Json(lines)).bind(self.version)).await?;
         self.embed_again(ids).await
     }
 }

@@ -90,13 +90,14 @@ impl Write {
         );
         let turns: Vec<Uuid> = turns.bind(session).fetch_all(&mut *self.tx).await?;
         let resting_on_it = self.scalar(
-            "SELECT id FROM items m WHERE project_id = $1 AND user_id = $2 AND origin <> 'backend'
-                 AND id IN (
-                     SELECT item_id FROM provenance WHERE project_id = $1 AND user_id = $2
-                         AND source_id = ANY($3) AND (relation = 'support' OR m.hidden = 'withdrawn'))
+            "SELECT item_id FROM (
+                 SELECT item_id, bool_or(relation = 'support') AS supports FROM provenance
+                 WHERE project_id = $1 AND user_id = $2 AND source_id = ANY($3) GROUP BY item_id) linked
+             WHERE (SELECT origin <> 'backend' AND (supports OR hidden = 'withdrawn') FROM items
+                    WHERE project_id = $1 AND user_id = $2 AND id = linked.item_id)
                  AND NOT EXISTS (
-                     SELECT FROM provenance WHERE project_id = $1 AND user_id = $2
-                         AND item_id = m.id AND relation = 'support' AND source_id <> ALL($3))",
+                     SELECT FROM provenance WHERE project_id = $1 AND user_id = $2 AND item_id = linked.item_id
+                         AND relation = 'support' AND source_id <> ALL($3) OFFSET 0)",
         );
         let memories = resting_on_it.bind(&turns).fetch_all(&mut *self.tx).await?;
         let counts = self.erase_items(memories, &turns).await?;
@@ -153,10 +154,10 @@ impl Write {
     /// The summaries and merged duplicates that were made from any of `inputs`.
     pub(crate) async fn derived_from(&mut self, inputs: &[Uuid]) -> Result<Vec<Uuid>> {
         let derived = self.scalar(
-            "SELECT id FROM items WHERE project_id = $1 AND user_id = $2 AND kind = 'memory'
-                 AND origin <> 'backend' AND id IN (
+            "SELECT id FROM items WHERE project_id = $1 AND user_id = $2 AND origin <> 'backend'
+                 AND id = ANY(ARRAY(
                      SELECT item_id FROM provenance WHERE project_id = $1 AND user_id = $2
-                         AND source_id = ANY($3) AND relation = 'input')",
+                         AND source_id = ANY($3) AND relation = 'input'))",
         );
         Ok(derived.bind(inputs).fetch_all(&mut *self.tx).await?)
     }
@@ -179,6 +180,20 @@ impl Write {
 }
 
 impl Read {
+    /// What erasing the user would count.
+    pub async fn count_all(&mut self) -> Result<Counts> {
+        let counts = self.scalar::<Json<Counts>>(
+            "SELECT jsonb_build_object(
+                 'memories', count(*) FILTER (WHERE kind = 'memory'), 'turns', count(*) FILTER (WHERE kind = 'turn'),
+                 'sessions', (SELECT count(*) FROM sessions WHERE project_id = $1 AND user_id = $2),
+                 'documents', (SELECT count(*) FROM documents WHERE project_id = $1 AND user_id = $2),
+                 'state_keys', (SELECT count(*) FROM state WHERE project_id = $1 AND user_id = $2
+                     AND latest AND value IS NOT NULL))
+             FROM items WHERE project_id = $1 AND user_id = $2",
+        );
+        Ok(counts.fetch_one(&mut *self.tx).await?.0)
+    }
+
     pub async fn erasure(&mut self, id: Uuid) -> Result<Erasure> {
         let record = self
             .query_as("SELECT * FROM erasures WHERE project_id = $1 AND user_id = $2 AND id = $3");

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use chrono::{DateTime, Utc};
+use sqlx::types::Json;
 use uuid::Uuid;
 
 use super::echoes::{self, Subject};
@@ -116,12 +117,11 @@ impl Write {
             .collect();
 
         let update = self.query(
-            "UPDATE items SET text = new.text, version = $5 FROM unnest($3, $4) new (id, text)
-             WHERE project_id = $1 AND user_id = $2 AND items.id = new.id",
+            "UPDATE items SET text = $4::jsonb ->> id::text, version = $5
+             WHERE project_id = $1 AND user_id = $2 AND id = ANY($3)",
         );
-        let (turns, texts): (Vec<_>, Vec<_>) =
-            redactions.iter().map(|(id, r)| (*id, r.text.as_str())).unzip();
-        self.run(update.bind(turns).bind(texts).bind(self.version)).await?;
+        let texts = BTreeMap::from_iter(redactions.iter().map(|(id, it)| (id, &it.text)));
+        self.run(update.bind(&ids).bind(Json(texts)).bind(self.version)).await?;
         self.move_links(&redactions).await?;
         self.embed_again(ids.clone()).await?;
         Ok(ids)

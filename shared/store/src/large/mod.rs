@@ -20,7 +20,7 @@ const SPEAKER: char = '@';
 /// Planning would take a third of a search. One plan serves every collection if it keeps to the
 /// indexes and their order: any other, made for the average user, can read all of a large one.
 const SETTINGS: &str = "SET LOCAL plan_cache_mode = force_generic_plan; \
-    SET LOCAL enable_seqscan = off; SET LOCAL enable_sort = off; \
+    SET LOCAL enable_sort = off; \
     SET LOCAL hnsw.ef_search = 100; SET LOCAL hnsw.iterative_scan = relaxed_order";
 
 /// One consistent view of a large collection, to search it.

@@ -22,11 +22,15 @@ impl Write {
                  UPDATE items SET hidden = 'archived', version = $4,
                      hidden_at = CASE WHEN hidden IS NULL THEN $5 ELSE hidden_at END
                  WHERE project_id = $1 AND user_id = $2 AND id = ANY($3)
-                 RETURNING id, expires_at)
-             UPDATE items t SET superseded_at = a.expires_at, version = $4
-             FROM archived a JOIN provenance p
-                 ON p.project_id = $1 AND p.user_id = $2 AND p.item_id = a.id AND p.relation <> 'input'
-             WHERE t.project_id = $1 AND t.user_id = $2 AND t.id = p.source_id AND a.expires_at <= $5",
+                 RETURNING id, expires_at
+             ), marks AS (
+                 SELECT source_id, expires_at FROM archived a, LATERAL (
+                     SELECT source_id FROM provenance
+                     WHERE project_id = $1 AND user_id = $2 AND item_id = a.id AND relation <> 'input' OFFSET 0) p
+                 WHERE expires_at <= $5)
+             UPDATE items t SET superseded_at = marks.expires_at, version = $4 FROM marks
+             WHERE project_id = $1 AND user_id = $2 AND id = source_id
+                 AND id = ANY(ARRAY(SELECT source_id FROM marks))",
         );
         self.run(update.bind(ids).bind(self.version).bind(now)).await.map(drop)
     }
@@ -120,10 +124,10 @@ impl Write {
     pub(crate) async fn settle_hidden_turns(&mut self, turns: &[Uuid]) -> Result<()> {
         let update = self.query(
             "UPDATE items t SET version = $4, hidden = (
-                 SELECT m.hidden FROM provenance p
-                 JOIN items m ON m.project_id = $1 AND m.user_id = $2 AND m.id = p.item_id
-                 WHERE p.project_id = $1 AND p.user_id = $2 AND p.source_id = t.id
-                     AND p.relation <> 'input' AND m.hidden = 'withdrawn' LIMIT 1)
+                 SELECT 'withdrawn' FROM provenance p
+                 WHERE project_id = $1 AND user_id = $2 AND source_id = t.id AND relation <> 'input'
+                     AND (SELECT hidden FROM items WHERE project_id = $1 AND user_id = $2 AND id = p.item_id) = 'withdrawn'
+                 LIMIT 1)
              WHERE project_id = $1 AND user_id = $2 AND id = ANY($3)",
         );
         self.run(update.bind(turns).bind(self.version)).await.map(drop)

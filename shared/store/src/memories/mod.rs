@@ -61,9 +61,11 @@ macro_rules! select_records {
                     WHEN i.superseded_at IS NOT NULL THEN 'superseded'
                     WHEN i.expires_at <= now() THEN 'expired' ELSE 'current' END) AS state,
                     i.tags, i.metadata",
-                "AND i.kind = 'memory'"
+                "AND i.memory_type IS NOT NULL"
             ),
-            ") r LEFT JOIN memory_uses u ON u.project_id = $1 AND u.user_id = $2 AND u.item_id = r.id ",
+            ") r LEFT JOIN LATERAL (
+                 SELECT * FROM memory_uses WHERE project_id = $1 AND user_id = $2 AND item_id = r.id OFFSET 0
+             ) u ON true ",
             $($rest),*
         )
     };
@@ -112,7 +114,8 @@ impl Read {
         }
         let list = self
             .query_as(select_records!(
-                "WHERE r.seq < $3 AND r.state = ANY($4) AND (r.conflicts_with IS NOT NULL OR NOT $5)
+                "WHERE r.kind = 'memory' AND r.seq < $3 AND r.state = ANY($4)
+                     AND (r.conflicts_with IS NOT NULL OR NOT $5)
                      AND (cardinality($6::text[]) = 0 OR r.memory_type = ANY($6))
                      AND (cardinality($7::text[]) = 0 OR r.category = ANY($7))
                      AND r.tags @> $8 AND r.metadata @> $9 AND ($10::text IS NULL OR r.agent_id = $10)
@@ -147,8 +150,9 @@ impl Read {
             "WITH RECURSIVE chain AS (
                  SELECT id, superseded_by FROM items WHERE project_id = $1 AND user_id = $2 AND id = $3
                  UNION
-                 SELECT i.id, i.superseded_by FROM chain c
-                 JOIN items i ON i.project_id = $1 AND i.user_id = $2 AND i.id = c.superseded_by)
+                 SELECT later.* FROM chain c, LATERAL (
+                     SELECT id, superseded_by FROM items
+                     WHERE project_id = $1 AND user_id = $2 AND id = c.superseded_by OFFSET 0) later)
              SELECT id FROM chain WHERE superseded_by IS NULL",
         );
         Ok(chain.bind(id).fetch_optional(&mut *self.tx).await?.unwrap_or(id))
@@ -160,8 +164,9 @@ impl Read {
             "WITH RECURSIVE chain (id) AS (
                  SELECT $3::uuid
                  UNION
-                 SELECT i.id FROM chain c
-                 JOIN items i ON i.project_id = $1 AND i.user_id = $2 AND i.superseded_by = c.id)
+                 SELECT earlier.id FROM chain c, LATERAL (
+                     SELECT id FROM items
+                     WHERE project_id = $1 AND user_id = $2 AND superseded_by = c.id OFFSET 0) earlier)
              SELECT id FROM chain",
         );
         Ok(chain.bind(id).fetch_all(&mut *self.tx).await?)

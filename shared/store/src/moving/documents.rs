@@ -33,7 +33,7 @@ impl Write {
             .bind(&row.members)
             .fetch_one(&mut *self.tx)
             .await?;
-        imported.count(row, added, same);
+        imported.count(row.at, added, same);
         if added && row.members["cut"] != true {
             self.enqueue(NewJob::new(Task::Chunk { revision })).await?;
         }

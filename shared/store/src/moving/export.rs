@@ -20,12 +20,13 @@ const PARTS: [&str; 6] = [
     "WITH awaiting AS (
          SELECT DISTINCT unnest(item_ids) AS id FROM jobs
          WHERE project_id = $1 AND user_id = $2 AND kind = 'extract' AND state <> 'done')
-     SELECT i.kind, to_jsonb(i) || jsonb_build_object(
-         'awaits_extraction', a.id IS NOT NULL, 'use_count', u.count, 'last_used_at', u.last_used_at,
+     SELECT i.kind, jsonb_strip_nulls(to_jsonb(i)) || jsonb_build_object(
+         'awaits_extraction', i.id IN (TABLE awaiting), 'use_count', u.count, 'last_used_at', u.last_used_at,
          'revision', (
              SELECT revision FROM documents WHERE project_id = $1 AND user_id = $2 AND document_id = i.document_id))
-     FROM items i LEFT JOIN awaiting a USING (id)
-     LEFT JOIN memory_uses u ON u.project_id = $1 AND u.user_id = $2 AND u.item_id = i.id
+     FROM items i LEFT JOIN LATERAL (
+         SELECT * FROM memory_uses
+         WHERE i.kind = 'memory' AND project_id = $1 AND user_id = $2 AND item_id = i.id OFFSET 0) u ON true
      WHERE i.project_id = $1 AND i.user_id = $2 ORDER BY i.seq",
     "SELECT 'link', jsonb_build_object('item_id', item_id, 'source_id', source_id, 'relation', relation,
          'ranges', jsonb_agg(jsonb_build_object('start_byte', start_byte, 'end_byte', end_byte)
