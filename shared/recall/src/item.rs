@@ -118,6 +118,27 @@ pub struct Memory {
     pub sources: Vec<Uuid>,
 }
 
+impl Default for Memory {
+    /// A current fact of middling importance, on the user's word.
+    fn default() -> Self {
+        Self {
+            memory_type: MemoryType::Semantic,
+            importance: 0.5,
+            category: String::new(),
+            origin: Origin::User,
+            standing: false,
+            pinned: false,
+            uses: 0,
+            occurred_on: None,
+            expires_at: None,
+            superseded_at: None,
+            superseded_by: None,
+            conflicts_with: None,
+            sources: Vec::new(),
+        }
+    }
+}
+
 /// A piece of a document.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Chunk {

@@ -6,10 +6,12 @@ use crate::context::SHORT_QUOTE;
 use crate::rank::signals::Values;
 use crate::rank::{Place, Ranking};
 use crate::text::{is_question, tokens, word_pieces};
-use crate::{Found, Hit, Index, Item, Query, Role, Source};
+use crate::{Found, Hit, Index, Item, Kind, Query, Role, Source};
 
 /// A turn of at most this many tokens seldom makes sense without the one before.
 const SHORT_TURN: usize = 16;
+/// A document was cut to be read by the piece, so one of up to this many bytes is quoted whole.
+const WHOLE_CHUNK: usize = 2000;
 
 /// Ranks the items of all the sources together.
 pub fn search(sources: &[Source], query: &Query) -> Found {
@@ -110,8 +112,12 @@ fn scored_hit(place: Place, values: &Values, query: &Query) -> Hit {
     let scan = place.scan;
     let quoting = |slot: usize| {
         let mut hit = hit(scan.index, scan.index.item(slot), query, "neighbour");
-        // A memory is quoted whole.
-        if let Some((row, _)) = scan.best_passage(slot).filter(|_| hit.item.memory().is_none()) {
+        let is_whole = match hit.item.kind {
+            Kind::Memory(_) => true,
+            Kind::Chunk(_) => hit.item.text.len() <= WHOLE_CHUNK,
+            Kind::Turn(_) => false,
+        };
+        if let Some((row, _)) = scan.best_passage(slot).filter(|_| !is_whole) {
             hit.quote = row.range();
         }
         hit

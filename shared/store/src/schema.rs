@@ -1,6 +1,6 @@
 //! Migrations, and the login that the services use.
 
-use sqlx::migrate::Migrator;
+use sqlx::migrate::{MigrateError, Migrator};
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection};
 
 use crate::{Error, Result, Store, connect_options};
@@ -11,7 +11,12 @@ static MIGRATIONS: Migrator = sqlx::migrate!("../../migrations");
 pub async fn migrate(url: &str) -> Result<()> {
     let mut connection = connect_options(url)?.connect().await?;
     MIGRATIONS.run_direct(None, &mut connection, false).await.map_err(|error| {
-        Error::Setup(format!("run `keepsake migrate` as the database's owner: {error}"))
+        Error::Setup(match error {
+            MigrateError::VersionMissing(_) => {
+                "a newer Keepsake has migrated this store; upgrade this one".into()
+            }
+            _ => format!("run `keepsake migrate` as the database's owner: {error}"),
+        })
     })?;
     Ok(connection.close().await?)
 }

@@ -131,3 +131,15 @@ async fn no_call_reads_a_whole_project_and_no_small_one_a_whole_user() {
         subject = Subject::write(&stack, &stack, "Marker").await;
     }
 }
+
+#[tokio::test]
+async fn a_first_import_reads_each_row_a_few_times() {
+    let (stack, _embedder) = light_stack(Setup::default()).await;
+    add_keeper(&stack).await;
+    jobs_end(&stack).await;
+    reconnect(&stack).await;
+    let read = "SELECT (SELECT sum(seq_tup_read) FROM pg_stat_user_tables)
+        + (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes) AS rows";
+    let rows = stack.sql(read).await[0]["rows"].as_u64().unwrap();
+    assert!((CROWD..100 * CROWD).contains(&rows), "{rows}");
+}

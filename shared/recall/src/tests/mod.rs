@@ -47,22 +47,7 @@ fn said(number: u32, text: &str) -> Item {
 }
 
 fn fact(number: u32, text: &str) -> Item {
-    let memory = Memory {
-        memory_type: MemoryType::Semantic,
-        importance: 0.5,
-        category: String::new(),
-        origin: Origin::User,
-        standing: false,
-        pinned: false,
-        uses: 0,
-        occurred_on: None,
-        expires_at: None,
-        superseded_at: None,
-        superseded_by: None,
-        conflicts_with: None,
-        sources: Vec::new(),
-    };
-    item(number, text, Kind::Memory(Box::new(memory)))
+    item(number, text, Kind::Memory(Box::default()))
 }
 
 fn chunk(number: u32, text: &str) -> Item {

@@ -201,6 +201,13 @@ fn a_long_turn_is_quoted_where_it_matches() {
 }
 
 #[test]
+fn a_passage_of_code_is_quoted_whole() {
+    let code = format!("class Refusal(Exception):\n{}", "    self.x[0] = f(y, z)\n".repeat(40));
+    let hit = &find(&index([chunk(1, &code).at(0.5)]), &query("Refusal")).hits[0];
+    assert_eq!(hit.quote, 0..code.len());
+}
+
+#[test]
 fn a_document_is_found_by_its_headings() {
     assert_eq!(top(&index([chunk(1, "Six months, unpaid."), fact(2, "Tea")]), "sabbatical"), [1]);
 }

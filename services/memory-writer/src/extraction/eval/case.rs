@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, NaiveDate, TimeDelta, Utc};
 use chrono_tz::Tz;
-use keepsake_recall::{Item, Kind, Memory, MemoryType, Origin, Role};
+use keepsake_recall::{Item, Kind, Role};
 use serde::{Deserialize, Deserializer};
 use uuid::Uuid;
 
@@ -81,21 +81,7 @@ impl Case {
             seq += 1;
             Item { seq, ..Item::new(Uuid::from_u128(seq as u128), text.into(), time, kind) }
         };
-        let fact = Kind::Memory(Box::new(Memory {
-            memory_type: MemoryType::Semantic,
-            importance: 0.5,
-            category: String::new(),
-            origin: Origin::User,
-            standing: false,
-            pinned: false,
-            uses: 0,
-            occurred_on: None,
-            expires_at: None,
-            superseded_at: None,
-            superseded_by: None,
-            conflicts_with: None,
-            sources: Vec::new(),
-        }));
+        let fact = Kind::Memory(Box::default());
         let known = self.known.iter().map(|text| item(text, self.time - KNOWN_FOR, fact.clone()));
         let known = known.collect();
         let turns = self.turns.iter().map(|Turn { role, speaker, text }| {
