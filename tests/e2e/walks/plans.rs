@@ -133,9 +133,10 @@ async fn no_call_reads_a_whole_project_and_no_small_one_a_whole_user() {
 }
 
 #[tokio::test]
-async fn a_first_import_reads_each_row_a_few_times() {
+async fn a_first_import_and_a_merge_read_each_row_a_few_times() {
     let (stack, _embedder) = light_stack(Setup::default()).await;
     add_keeper(&stack).await;
+    stack.post("MergeUsers", json!({"fromUserId": "keeper", "intoUserId": "heir"})).await;
     jobs_end(&stack).await;
     reconnect(&stack).await;
     let read = "SELECT (SELECT sum(seq_tup_read) FROM pg_stat_user_tables)

@@ -11,18 +11,16 @@ impl Write {
     pub(crate) async fn fold_twins(&mut self, arrived: &[Uuid]) -> Result<Vec<Uuid>> {
         let twins: Vec<(Uuid, Uuid)> = self
             .query_as(
-                "WITH holding AS (
-                     SELECT id, seq, wording, occurred_on, key, CASE WHEN private THEN agent_id END AS audience,
-                         id IN (SELECT unnest($3::uuid[])) AS arrived
-                     FROM items WHERE project_id = $1 AND user_id = $2 AND kind = 'memory' AND origin <> 'summary'
+                "WITH holding AS NOT MATERIALIZED (
+                     SELECT id, seq, wording, occurred_on, key, CASE WHEN private THEN agent_id END AS audience
+                     FROM items WHERE project_id = $1 AND user_id = $2 AND origin <> 'summary'
                          AND hidden IS NULL AND superseded_at IS NULL AND coalesce(expires_at > now(), true))
-                 SELECT DISTINCT ON (ours.id) ours.id, twin FROM (
-                     SELECT DISTINCT ON (theirs.id) ours.id, theirs.id AS twin
-                     FROM holding theirs JOIN holding ours USING (wording)
-                     WHERE theirs.arrived AND NOT ours.arrived AND coalesce(ours.key = theirs.key, true)
-                         AND (ours.occurred_on, ours.audience) IS NOT DISTINCT FROM (theirs.occurred_on, theirs.audience)
-                     ORDER BY theirs.id, ours.seq) ours
-                 ORDER BY ours.id, twin",
+                 SELECT DISTINCT ON (ours.id) ours.id, theirs.id FROM holding theirs, LATERAL (
+                     SELECT id FROM holding WHERE wording = theirs.wording AND coalesce(key = theirs.key, true)
+                         AND (occurred_on, audience) IS NOT DISTINCT FROM (theirs.occurred_on, theirs.audience)
+                         AND id NOT IN (SELECT unnest($3::uuid[]))
+                     ORDER BY seq LIMIT 1) ours
+                 WHERE theirs.id = ANY($3) ORDER BY ours.id, theirs.id",
             )
             .bind(arrived)
             .fetch_all(&mut *self.tx)
