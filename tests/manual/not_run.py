@@ -9,9 +9,7 @@ NOT_RUN = {
     ],
     "It is a benchmark, which needs a release build or data from elsewhere": [
         ("benchmarks.md", "--test bench"),
-        ("cli.md", "--test bench"),
         ("console.md", "bench.js"),
-        ("imports.md", "--test bench"),
         ("large-collections.md", "--test bench"),
         ("models.md", "embedding_speed"),
         ("recall.md", "--from-scratch"),

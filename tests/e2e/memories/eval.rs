@@ -109,20 +109,13 @@ async fn a_model_that_supersedes_and_forgets_everything_loses_no_true_memory() {
 
 #[tokio::test]
 async fn implied_changes_are_right_only_with_a_second_opinion() {
-    let (model, record) = (FakeChat::start(ChatFormat::OpenAi).await, new_dir().join("replies"));
-    model.extraction.answer_with(|request| {
-        let shown: Value = request.message.parse().unwrap();
-        match shown["turns"][0]["text"].as_str() {
-            Some(said) => facts([replacing(said, said, &["m1"])]),
-            None => judging(request, |_| true),
-        }
-    });
-    let cases = data("implied.jsonl");
+    let (cases, replies) = (data("implied.jsonl"), data("replies-implied.jsonl"));
     let options = ["--cases", cases.to_str().unwrap(), "--require", "100"];
-    let (passed, report) = eval("--record", &record, &options, model.env()).await;
+    let (passed, report) = eval("--replies", &replies, &options, vec![]).await;
     assert!(passed && report.contains("8 needed, 8 given, 8 believed"), "{report}");
 
-    let first = lines(&record).into_iter().take(8).map(|reply| format!("{reply}\n"));
+    let record = new_dir().join("replies");
+    let first = lines(&replies).into_iter().take(8).map(|reply| format!("{reply}\n"));
     std::fs::write(&record, first.collect::<String>()).unwrap();
     let (_, report) = eval("--replies", &record, &options, vec![]).await;
     assert!(report.contains("right: 0 of 8") && report.contains("8 needed, 0 given"), "{report}");
