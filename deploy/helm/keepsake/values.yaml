@@ -31,7 +31,9 @@ migration:
     limits: { memory: 256Mi }
 
 # Variables for all pods, from docs/configuration.md and docs/models.md. They win over the chart's.
-settings: {}
+settings:
+  # With both services at maxReplicas, this keeps below PostgreSQL's usual 100 connections.
+  KEEPSAKE_DATABASE_POOL: 8
 # Secrets whose keys become variables of both services, such as ANTHROPIC_API_KEY.
 secretSettings: []
 
@@ -60,7 +62,7 @@ gateway:
     limits: { cpu: "2", memory: 2Gi }
   # With autoscaling, the fewest.
   replicas: 2
-  autoscaling: { enabled: true, maxReplicas: 10, cpuPercent: 70 }
+  autoscaling: { enabled: true, maxReplicas: 6, cpuPercent: 70 }
   maxUnavailable: 1
   # A stopping pod serves on for pauseSeconds, until it has left every load balancer. Then open
   # work gets up to drainSeconds, which is as long as a reply may take.
@@ -78,7 +80,7 @@ writer:
     requests: { cpu: 500m, memory: 1Gi }
     limits: { cpu: "2", memory: 1Gi }
   replicas: 2
-  autoscaling: { enabled: true, maxReplicas: 10, cpuPercent: 70 }
+  autoscaling: { enabled: true, maxReplicas: 4, cpuPercent: 70 }
   # With a Prometheus URL, KEDA scales the writers on the queue instead of on CPU.
   keda:
     prometheusUrl: ""
