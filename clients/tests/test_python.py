@@ -1,5 +1,6 @@
 import asyncio
 import re
+import subprocess
 import sys
 from datetime import date, datetime, timedelta, timezone
 
@@ -7,7 +8,7 @@ import pytest
 
 import keepsake_client as sdk
 from keepsake_client import types
-from server import REPOSITORY, environment, run
+from server import CLIENTS, REPOSITORY, environment, run
 
 
 def test_every_call_of_the_contract_has_a_method():
@@ -103,6 +104,19 @@ def test_an_async_client_outlives_an_event_loop(server, user):
     client = sdk.AsyncKeepsake(server.grpc, api_key=server.key)
     asyncio.run(client.remember(user_id=user, text="Sails"))
     assert asyncio.run(client.get_profile(user_id=user)).memories[0].text == "Sails"
+
+
+def test_the_key_of_a_stopped_dev_is_not_sent(tmp_path, monkeypatch):
+    (tmp_path / "api-key").write_text("secret")
+    (tmp_path / "address").write_text("127.0.0.1:1")
+    monkeypatch.delenv("KEEPSAKE_API_KEY", raising=False)
+    monkeypatch.setenv("KEEPSAKE_DATA_DIR", str(tmp_path))
+    with pytest.raises(ValueError, match="start `keepsake dev`"):
+        sdk.Keepsake()
+    script = "import('keepsake-client').then(({ Keepsake }) => new Keepsake())"
+    node = ["node", "--eval", script]
+    refusal = subprocess.run(node, cwd=CLIENTS / "typescript", capture_output=True, text=True)
+    assert "start `keepsake dev`" in refusal.stderr
 
 
 def test_settings_are_checked_before_any_call(server, monkeypatch):

@@ -41,11 +41,15 @@ function defaultKey(host: string): string {
   const isLocal = /^(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])$/.test(host);
   if (!files || !isLocal) throw new Error(`set KEEPSAKE_API_KEY to a key of the server at ${host}`);
   const data = variable("XDG_DATA_HOME") || `${variable("HOME")}/.local/share`;
-  const file = `${variable("KEEPSAKE_DATA_DIR") || `${data}/keepsake`}/api-key`;
+  const folder = variable("KEEPSAKE_DATA_DIR") || `${data}/keepsake`;
   try {
-    return files.readFileSync(file, "utf8");
+    // `dev` locks this file while it serves. Afterwards, anyone may listen on its port.
+    const lock = `:${files.statSync(`${folder}/address`, { bigint: true }).ino} `;
+    if (!files.readFileSync("/proc/locks", "utf8").includes(lock))
+      throw new Error("it has stopped");
+    return files.readFileSync(`${folder}/api-key`, "utf8");
   } catch (cause) {
-    throw new Error(`set KEEPSAKE_API_KEY, or start \`keepsake dev\`; tried ${file}`, { cause });
+    throw new Error(`set KEEPSAKE_API_KEY, or start \`keepsake dev\`; tried ${folder}`, { cause });
   }
 }
 

@@ -68,11 +68,18 @@ def _default_key(host: str) -> str:
     if not _is_local(host):
         raise ValueError(f"set KEEPSAKE_API_KEY to a key of the server at {host}")
     data = os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share"
-    file = Path(os.environ.get("KEEPSAKE_DATA_DIR") or Path(data, "keepsake"), "api-key")
+    folder = Path(os.environ.get("KEEPSAKE_DATA_DIR") or Path(data, "keepsake"))
     try:
-        return file.read_text()
-    except OSError as error:
-        raise ValueError(f"set KEEPSAKE_API_KEY, or start `keepsake dev`; tried {file}") from error
+        if _is_serving(folder):
+            return (folder / "api-key").read_text()
+    except OSError:
+        pass
+    raise ValueError(f"set KEEPSAKE_API_KEY, or start `keepsake dev`; tried {folder}")
+
+
+def _is_serving(folder: Path) -> bool:
+    """`dev` locks this file while it serves. Afterwards, anyone may listen on its port."""
+    return f":{(folder / 'address').stat().st_ino} " in Path("/proc/locks").read_text()
 
 
 def _is_local(host: str) -> bool:
